@@ -1,0 +1,37 @@
+"""Every error that lakewire raises.
+
+LakewireError
+├── SettingsError       exit 2: wrong usage, settings or file
+└── ServerError         exit 3: the server could not be reached, refused, or lacks a required catalog
+    └── OutageError     the server is down or overloaded, so an earlier answer may stand in
+"""
+
+from lakewire.text import printable
+
+
+class LakewireError(Exception):
+    """`message` says what happened and `hint` what to do. Both are safe to print."""
+
+    exit_code = 2
+
+    def __init__(self, message: str, hint: str | None = None) -> None:
+        self.message = printable(message)
+        self.hint = printable(hint) if hint else None
+        super().__init__(self.message, self.hint)
+
+    def __str__(self) -> str:
+        return f"{self.message}\nhint: {self.hint}" if self.hint else self.message
+
+
+class SettingsError(LakewireError):
+    """An argument, a setting or a file is wrong."""
+
+
+class ServerError(LakewireError):
+    """A server could not be reached, refused, or lacks a required catalog."""
+
+    exit_code = 3
+
+
+class OutageError(ServerError):
+    """A server gave no answer, or said that it cannot answer now."""

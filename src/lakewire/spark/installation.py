@@ -1,0 +1,147 @@
+"""Where Spark is installed and what it is built from, found without importing or starting it."""
+
+import importlib.util
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from lakewire.errors import SettingsError
+
+Version = tuple[int, ...]
+_VARIABLES = ("SPARK_CONF_DIR", "JAVA_HOME", "HADOOP_CONF_DIR", "SPARK_DIST_CLASSPATH")
+
+
+def parse_version(text: str | None) -> Version | None:
+    """The leading numbers of a version such as `3.5.1-amzn-0`."""
+    found = re.match(r"\d{1,9}(\.\d{1,9})*", text or "")
+    return tuple(map(int, found[0].split("."))) if found else None
+
+
+def dotted(version: Version) -> str:
+    return ".".join(map(str, version))
+
+
+@dataclass(frozen=True)
+class Build:
+    """What a jar must match. None means unknown."""
+
+    spark: Version
+    scala: str
+    java: int | None = None
+    hadoop: str | None = None
+
+    @classmethod
+    def usual(cls, spark: Version) -> "Build":
+        """Apache's own build of that Spark."""
+        return cls(spark, "2.12" if spark < (4,) else "2.13")
+
+    @property
+    def minor(self) -> str:
+        return dotted(self.spark[:2])
+
+
+@dataclass(frozen=True)
+class Installation:
+    home: Path
+
+    def jar(self, pattern: str) -> Path | None:
+        return min((self.home / "jars").glob(pattern), default=None)
+
+    @cached_property
+    def build(self) -> Build | None:
+        """None where `jars/` holds no Spark."""
+        core = self.jar("spark-core_*.jar")
+        named = re.match(r"spark-core_(\d+\.\d+)-(.+)\.jar", core.name) if core else None
+        if not named or not (spark := parse_version(named[2])):
+            return None
+        client = self.jar("hadoop-client-api-*.jar")
+        hadoop = parse_version(client.stem.removeprefix("hadoop-client-api-")) if client else None
+        return Build(spark, named[1], java_version(self.java), dotted(hadoop[:3]) if hadoop else None)
+
+    @cached_property
+    def environment(self) -> Mapping[str, str]:
+        """The variables that decide what Spark reads, after `spark-env.sh` has had its say."""
+        variables = {name: os.environ[name] for name in _VARIABLES if os.environ.get(name)}
+        variables.setdefault("SPARK_CONF_DIR", str(self.home / "conf"))
+        script = Path(variables["SPARK_CONF_DIR"], "spark-env.sh")
+        try:
+            if os.environ.get("SPARK_ENV_LOADED") or not script.is_file():
+                return variables
+            words = " ".join(f'"${name}"' for name in _VARIABLES)
+            printed = subprocess.run(
+                ["bash", "-c", f'set -a; . "$0" >/dev/null; printf "%s\\0" {words}', str(script)],
+                env={**os.environ, **variables, "SPARK_HOME": str(self.home)},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=30,
+            ).stdout
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise SettingsError(f"cannot run {script}, which Spark runs at start: {error}.") from None
+        values = os.fsdecode(printed).split("\0")
+        return variables | {name: value for name, value in zip(_VARIABLES, values, strict=False) if value}
+
+    @property
+    def java(self) -> Path | None:
+        return find_java(self.environment.get("JAVA_HOME"))
+
+
+def find_installation(home: Path | None = None, *, search_path: bool = False) -> Installation | None:
+    """`home`, else $SPARK_HOME, else (with `search_path`) the Spark on the PATH, else pip's pyspark."""
+    if home is not None:
+        if not home.is_dir():
+            raise SettingsError(f"the Spark home {home} is not a directory.")
+        return Installation(home)
+    if os.environ.get("SPARK_HOME"):
+        return Installation(Path(os.environ["SPARK_HOME"]))
+    if search_path:
+        for folder in os.get_exec_path():
+            if (launcher := shutil.which("spark-submit", path=folder)) and (found := installation_of(Path(launcher))):
+                return found
+    spec = importlib.util.find_spec("pyspark")
+    if spec is None or spec.origin is None:
+        return None
+    package = Path(spec.origin).parent
+    return _first_with_jars([package / "spark-distribution", package, package.parent.parent])
+
+
+def installation_of(launcher: Path) -> Installation | None:
+    """The Spark that a script such as `spark-submit` belongs to: a distribution's, or pip's beside it."""
+    prefix = launcher.resolve().parent.parent
+    return _first_with_jars([prefix, *sorted(prefix.glob("lib/python*/site-packages/pyspark"))])
+
+
+def _first_with_jars(homes: list[Path]) -> Installation | None:
+    return next((found for found in map(Installation, homes) if found.jar("spark-core_*.jar")), None)
+
+
+def conf_directory(installation: Installation | None) -> Path | None:
+    folder = installation.environment["SPARK_CONF_DIR"] if installation else os.environ.get("SPARK_CONF_DIR")
+    return Path(folder) if folder else None
+
+
+def find_java(java_home: str | None = None) -> Path | None:
+    """The `java` that Spark's scripts would run."""
+    home = java_home or os.environ.get("JAVA_HOME")
+    found = shutil.which("java", path=str(Path(home, "bin")) if home else None)
+    return Path(found) if found else None
+
+
+def java_version(java: Path | None) -> int | None:
+    """The major version. Every JDK and JRE states it in a file, which is much faster than running it."""
+    if java is None:
+        return None
+    try:
+        release = java.resolve().parent.parent / "release"
+        if release.is_file():
+            text = release.read_text(errors="replace")
+        else:
+            text = subprocess.run([java, "-version"], capture_output=True, text=True, timeout=30).stderr
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    found = re.search(r'(?:JAVA_VERSION=|version )"(?:1\.)?(\d+)', text)
+    return int(found[1]) if found else None

@@ -1,0 +1,58 @@
+"""Addresses: comparing them, and keeping their passwords out of sight."""
+
+import ipaddress
+import re
+from urllib.parse import urlsplit
+
+MASK = "******"
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_PASSWORD = re.compile(r"(://[^/\s:@]*:)[^/\s]+(@)|([?&;](?:password|secret|client_secret|token)=)[^&;\s]+", re.I)
+
+
+def has_password(text: str) -> bool:
+    return "://" in text and _PASSWORD.search(text) is not None
+
+
+def mask_passwords(text: str) -> str:
+    """`text` with the password of every URI in it masked."""
+    if "://" not in text:
+        return text
+    return _PASSWORD.sub(lambda found: f"{found[1]}{MASK}@" if found[1] else f"{found[3]}{MASK}", text)
+
+
+def origin(uri: str) -> tuple[str, str, int | None]:
+    """Scheme, host and port. What is not a URI has an origin that equals only its own."""
+    try:
+        parts = urlsplit(uri)
+        return parts.scheme, parts.hostname or "", parts.port or _DEFAULT_PORTS.get(parts.scheme)
+    except ValueError:
+        return "", uri, None
+
+
+def host(uri: str) -> str:
+    return origin(uri)[1]
+
+
+def bracketed(name: str) -> str:
+    """A host as it stands in a URI, where an IPv6 address needs brackets."""
+    return f"[{name}]" if ":" in name else name
+
+
+def ip_address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(name)
+    except ValueError:
+        return None
+
+
+def is_loopback(uri: str) -> bool:
+    """Whether `uri` means "this machine" to whoever uses it. A wildcard bind address does too."""
+    name = host(uri)
+    if address := ip_address(name):
+        return address.is_loopback or address.is_unspecified
+    return name == "localhost" or name.endswith(".localhost")
+
+
+def is_http(uri: str) -> bool:
+    scheme, name, _ = origin(uri)
+    return scheme in _DEFAULT_PORTS and bool(name) and uri.isprintable() and " " not in uri
