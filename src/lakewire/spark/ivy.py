@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -126,11 +127,13 @@ def _module(artifacts: list[Artifact]) -> bytes:
     root = ElementTree.Element("ivy-module", {"version": "2.0", "xmlns:m": _MAVEN})
     ElementTree.SubElement(root, "info", organisation="lakewire", module="jars")
     dependencies = ElementTree.SubElement(root, "dependencies")
-    for artifact in artifacts:
-        module = {"org": artifact.group, "name": artifact.name, "rev": artifact.version}
-        element = ElementTree.SubElement(dependencies, "dependency", module, transitive="false", conf="default->master")
-        classifier = {"m:classifier": artifact.classifier} if artifact.classifier else {}
-        ElementTree.SubElement(element, "artifact", classifier, name=artifact.name, type="jar", ext="jar")
+    for (group, name, version), jars in groupby(sorted(artifacts), lambda jar: (jar.group, jar.name, jar.version)):
+        # Ivy keeps one dependency for each module, so a jar and its classified twin must share one.
+        module = {"org": group, "name": name, "rev": version, "transitive": "false", "conf": "default->master"}
+        element = ElementTree.SubElement(dependencies, "dependency", module)
+        for jar in jars:
+            classifier = {"m:classifier": jar.classifier} if jar.classifier else {}
+            ElementTree.SubElement(element, "artifact", classifier, name=name, type="jar", ext="jar")
     return bytes(ElementTree.tostring(root))
 
 
