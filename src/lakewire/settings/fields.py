@@ -1,0 +1,137 @@
+"""The kinds of value that settings hold, each read as people write it. No message here repeats a value."""
+
+import math
+import re
+from collections.abc import Mapping
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, PlainValidator
+
+from lakewire import uris
+from lakewire.secret import EnvSecret, LiteralSecret, Secret, Value, is_driver_reference, is_secret_key
+from lakewire.spark.installation import Version, parse_version
+from lakewire.spark.ivy import Artifact
+
+_SECONDS = {"ms": 0.001, "": 1, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+_LONGEST = 3650 * _SECONDS["d"]
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_BOOLEAN_PROPERTY = re.compile(r"(enabled|path-style-access|case-sensitive|allow_http|style_request|supported)$")
+_BOOLEAN_WORDS = dict.fromkeys(("true", "yes", "on"), "true") | dict.fromkeys(("false", "no", "off"), "false")
+
+
+def text(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if not isinstance(value, str | int | float | Path):
+        raise ValueError("must be a single value")
+    if not (stripped := str(value).strip()):
+        raise ValueError("is empty")
+    return stripped
+
+
+def _word(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _http_uri(value: object) -> str:
+    if not uris.is_http(uri := text(value)):
+        raise ValueError("must be an http:// or https:// address")
+    return uri
+
+
+def server_uri(value: object) -> str:
+    """Gravitino's address in one spelling, without `/api`. With neither scheme nor port, it is on port 8090."""
+    typed = text(value)
+    bare = "://" not in typed
+    if bare and uris.ip_address(typed):
+        typed = uris.bracketed(typed)
+    if not uris.is_http(typed := f"http://{typed}" if bare else typed):
+        raise ValueError("must be an address such as http://gravitino:8090")
+    parts = urlsplit(typed)
+    port = parts.port or (8090 if bare else None)
+    scheme = "https" if bare and port in (443, 8433) else parts.scheme
+    user, at, _ = parts.netloc.rpartition("@")
+    path = re.sub(r"/api$", "", re.sub(r"/+", "/", parts.path).rstrip("/"), flags=re.I)
+    return f"{scheme}://{user}{at}{uris.bracketed(parts.hostname or '')}{f':{port}' if port else ''}{path}"
+
+
+def _seconds(value: object) -> float:
+    if isinstance(value, timedelta):
+        value = value.total_seconds()
+    found = re.fullmatch(r"(\d+(?:\.\d*)?|\.\d+) *([a-z]*)", text(value).lower())
+    if not found or found[2] not in _SECONDS or not math.isfinite(number := float(found[1])):
+        raise ValueError("must be a time such as 90s, 5m or 24h")
+    return min(number * _SECONDS[found[2]], _LONGEST)
+
+
+def _names(value: object) -> tuple[str, ...]:
+    many = value if isinstance(value, list | tuple | set | frozenset) else [value]
+    return tuple(name.strip() for item in many for name in text(item).split(",") if name.strip())
+
+
+def _version(value: object) -> Version:
+    version = parse_version(text(value))
+    if version is None or len(version) < 2:
+        raise ValueError("must be a version such as 3.5")
+    return version
+
+
+def secret(setting: str, value: object) -> Secret:
+    return value if isinstance(value, Secret) else Secret.parse(setting, text(value))
+
+
+def property_value(setting: str, key: str, value: object) -> Value:
+    """Under a secret's name any reference counts; elsewhere only `env:`, since `file:` may be a location."""
+    if isinstance(value, Secret):
+        return value
+    written = "" if value == "" else text(value)
+    if written.startswith("env:"):
+        return EnvSecret(setting, written[4:].strip())
+    if is_secret_key(key) and written and not is_driver_reference(written):
+        return Secret.parse(setting, written)
+    if uris.has_password(written):
+        return LiteralSecret(setting, written)
+    # Java reads every word but "true" as false. Only these keys are known to be switches: `no` may be a name.
+    return _BOOLEAN_WORDS.get(written.lower(), written) if _BOOLEAN_PROPERTY.search(key) else written
+
+
+def _values(value: object) -> dict[str, Value]:
+    if not isinstance(value, Mapping):
+        raise ValueError("must be a mapping of keys to values")
+    if any(not key or not key.isprintable() for key in value):
+        raise ValueError("has a key that is empty or holds a control character")
+    return dict(value)
+
+
+def _headers(headers: Mapping[str, Value]) -> Mapping[str, Value]:
+    for name, value in headers.items():
+        if not _HEADER_NAME.fullmatch(name):
+            raise ValueError(f'has "{name}", which is not a header name')
+        if isinstance(value, str) and not (value.isascii() and value.isprintable()):
+            raise ValueError(f"has a value for {name} that is not one line of ASCII")
+    return headers
+
+
+def _already_secret(value: Any) -> Secret:
+    if not isinstance(value, Secret):
+        raise ValueError("must be a single value")
+    return value
+
+
+Word = BeforeValidator(_word)
+Text = Annotated[str, PlainValidator(text)]
+Switch = Annotated[bool, Word]
+Names = Annotated[tuple[str, ...], PlainValidator(_names)]
+Seconds = Annotated[float, PlainValidator(_seconds)]
+File = Annotated[Path, PlainValidator(lambda value: Path(text(value)).expanduser())]
+ServerUri = Annotated[str, PlainValidator(server_uri)]
+ServiceUri = Annotated[str, PlainValidator(_http_uri)]
+SparkVersion = Annotated[Version, PlainValidator(_version)]
+Package = Annotated[Artifact, PlainValidator(lambda value: Artifact.parse(text(value)))]
+# Secrets and properties are converted as their source is read, where their full names are known.
+SecretField = Annotated[Secret, PlainValidator(_already_secret)]
+Properties = Annotated[Mapping[str, Value], PlainValidator(_values)]
+Headers = Annotated[Properties, AfterValidator(_headers)]

@@ -1,0 +1,48 @@
+"""`LAKEWIRE_*` variables, nested with `__`."""
+
+import json
+import logging
+from collections.abc import Mapping
+from contextlib import suppress
+
+from lakewire.settings.layer import FREE_FORM, Layer
+from lakewire.settings.model import Settings
+from lakewire.text import nearest
+
+PREFIX = "LAKEWIRE_"
+_READ_ELSEWHERE = ("config", "cache_dir")
+_log = logging.getLogger("lakewire")
+
+
+def read_variables(environ: Mapping[str, str]) -> Layer:
+    layer = Layer("the environment")
+    for variable in sorted(name for name in environ if name.startswith(PREFIX)):
+        path = _path(variable.removeprefix(PREFIX))
+        if len(path) == 1 and path[0] not in Settings.model_fields:
+            _warn_of_a_near_miss(variable, path[0])
+        elif environ[variable].strip():
+            layer.put(path, _value(path, environ[variable]), variable)
+    return layer
+
+
+def _path(name: str) -> tuple[str, ...]:
+    """Capitals become small letters. A name that mixes them, such as a catalog's, stays as it is."""
+    return tuple(part.lower() if part.isupper() else part for part in name.split("__"))
+
+
+def _value(path: tuple[str, ...], text: str) -> object:
+    is_property = any(part in FREE_FORM for part in path[:-1])
+    if text.lstrip().startswith(("[", "{")) and not is_property:
+        with suppress(ValueError, RecursionError):
+            return json.loads(text, parse_float=str, parse_int=str)
+    return text
+
+
+def _warn_of_a_near_miss(variable: str, key: str) -> None:
+    """Others may share the prefix: a user's own secret, or what Kubernetes sets for a service called lakewire."""
+    if key in _READ_ELSEWHERE:
+        return
+    sections = [name for name in Settings.model_fields if key.startswith(f"{name}_")]
+    meant = f"{sections[0]}_{key.removeprefix(sections[0])}" if sections else nearest(key, Settings.model_fields, 0.66)
+    if meant:
+        _log.warning("%s is not a setting. Did you mean %s%s?", variable, PREFIX, meant.upper())

@@ -1,0 +1,128 @@
+"""The YAML file. Every value stays text until the model reads it, so `no` and `1.10` mean what they say."""
+
+from pathlib import Path
+
+import yaml
+
+from lakewire import files
+from lakewire.errors import SettingsError
+from lakewire.settings.layer import KeyPath, Layer
+
+MAX_DEPTH = 32
+MAX_VALUES = 500_000
+_NULLS = ("", "~", "null", "Null", "NULL")
+_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+def read_yaml(path: Path) -> Layer:
+    text = files.decode(files.read(path), path)
+    try:
+        _check_limits(text, path)
+        root = yaml.compose(text, _Loader)
+    except yaml.YAMLError as error:
+        raise _unreadable(error, text, path) from None
+    layer = Layer(str(path))
+    if isinstance(root, yaml.MappingNode):
+        _add(layer, (), root)
+    elif root is not None and _plain(root, str(path)) is not None:
+        raise SettingsError(f"{path}:{root.start_mark.line + 1}: settings are lines of the form `key: value`.")
+    return layer
+
+
+def _check_limits(text: str, path: Path) -> None:
+    """Measure the document as its aliases would expand it, before anything is built."""
+    anchors: dict[str | None, tuple[int, int, int]] = {}
+    size = values = 0
+    # For each open collection: its anchor, the totals at its start, and the deepest level inside it.
+    stack: list[list] = []  # type: ignore[type-arg]
+    for event in yaml.parse(text, _Loader):
+        depth = len(stack)
+        if isinstance(event, yaml.ScalarEvent):
+            size, values = size + len(event.value), values + 1
+            anchors[event.anchor] = len(event.value), 1, 0
+        elif isinstance(event, yaml.CollectionStartEvent):
+            values, depth = values + 1, depth + 1
+            anchors.pop(event.anchor, None)
+            stack.append([event.anchor, size, values, depth])
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, size_before, values_before, depth = stack.pop()
+            anchors[anchor] = size - size_before, values - values_before + 1, depth - len(stack)
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in anchors:
+                raise SettingsError(
+                    f"{_place(path, event)}: this alias has no finished anchor before it.",
+                    "put a value that starts with * in quotes.",
+                )
+            more_size, more_values, height = anchors[event.anchor]
+            size, values, depth = size + more_size, values + more_values, depth + height
+        if stack:
+            stack[-1][3] = max(stack[-1][3], depth)
+        if depth > MAX_DEPTH:
+            raise SettingsError(f"{_place(path, event)}: nested deeper than the limit of {MAX_DEPTH} levels.")
+        if size > files.MAX_FILE_BYTES or values > MAX_VALUES:
+            raise SettingsError(
+                f"{_place(path, event)}: with its aliases expanded, this is over the limit of 16 MiB or "
+                f"{MAX_VALUES:,} values."
+            )
+
+
+def _place(path: Path, event: yaml.Event) -> str:
+    return f"{path}:{event.start_mark.line + 1}" if event.start_mark else str(path)
+
+
+def _unreadable(error: yaml.YAMLError, text: str, path: Path) -> SettingsError:
+    """PyYAML's own message quotes the line, which may hold a secret."""
+    if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
+        bad = yaml.reader.Reader.NON_PRINTABLE.search(text)
+        line = text.count("\n", 0, bad.start() if bad else 0) + 1
+        return SettingsError(f"{path}:{line}: this line holds a control character, which YAML forbids.")
+    mark = error.problem_mark
+    source = "".join(text.splitlines()[mark.line : mark.line + 1])
+    if "\t" in source[: len(source) - len(source.lstrip())]:
+        return SettingsError(f"{path}:{mark.line + 1}: this line is indented with a tab.", "YAML needs spaces there.")
+    started = error.context_mark.line + 1 if error.context_mark else mark.line + 1
+    where = f" (in what starts on line {started})" if started != mark.line + 1 else ""
+    return SettingsError(
+        f"{path}:{mark.line + 1}: not valid YAML: {error.problem}{where}.",
+        'check the indentation, and put a value in quotes if it starts with * or holds ": ".',
+    )
+
+
+def _add(layer: Layer, path: KeyPath, mapping: yaml.MappingNode) -> None:
+    for name, (line, node) in _items(mapping, layer.name).items():
+        origin = f"{layer.name}:{line}"
+        if isinstance(node, yaml.MappingNode) and node.value:
+            layer.check((*path, name), origin)
+            _add(layer, (*path, name), node)
+        else:
+            layer.put((*path, name), _plain(node, origin), origin)
+
+
+def _items(mapping: yaml.MappingNode, source: str) -> dict[str, tuple[int, yaml.Node]]:
+    """Each key's line and value, with `<<` merged in."""
+    own: dict[str, tuple[int, yaml.Node]] = {}
+    merged: dict[str, tuple[int, yaml.Node]] = {}
+    for key, node in mapping.value:
+        line = key.start_mark.line + 1
+        if not isinstance(key, yaml.ScalarNode):
+            raise SettingsError(f"{source}:{line}: a key must be plain text.", "is this an unfilled {{ template }}?")
+        if key.value == "<<":
+            for parent in node.value if isinstance(node, yaml.SequenceNode) else [node]:
+                if not isinstance(parent, yaml.MappingNode):
+                    raise SettingsError(f"{source}:{line}: << merges only mappings.")
+                merged = _items(parent, source) | merged
+        elif (name := key.value.strip()) in own:
+            raise SettingsError(f'{source}:{line}: "{name}" is set twice; it is also on line {own[name][0]}.')
+        else:
+            own[name] = line, node
+    return merged | own
+
+
+def _plain(node: yaml.Node, origin: str) -> object:
+    if isinstance(node, yaml.ScalarNode):
+        return None if not node.style and node.value in _NULLS else node.value
+    if isinstance(node, yaml.SequenceNode):
+        if not all(isinstance(item, yaml.ScalarNode) for item in node.value):
+            raise SettingsError(f"{origin}: a list here holds only plain values.")
+        return [item.value for item in node.value]
+    return {}

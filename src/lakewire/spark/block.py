@@ -1,0 +1,36 @@
+"""Putting lakewire's block into a properties file while every other byte stays."""
+
+import re
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from lakewire.spark.properties import BEGIN, BOM, END, PropertiesFile, parse
+
+_CONTINUED = re.compile(r"(?<!\\)(\\\\)*\\(\r\n|\r|\n)\Z")
+
+
+def frame(lines: Iterable[str], newline: str = "\n") -> str:
+    return newline.join([BEGIN, *lines, END, ""])
+
+
+def with_block(file: PropertiesFile, lines: Iterable[str], keys: Collection[str]) -> str:
+    """The file's text with its block holding `lines`, which set `keys`."""
+    first_break = re.search(r"\r\n?|\n", file.text)
+    newline = first_break[0] if first_break else "\n"
+    block = frame(lines, newline)
+    if file.block is None:
+        return _appended(file.text, block, newline)
+    start, end = file.block
+    before, old, after = file.text[:start], file.text[start:end], file.text[end:]
+    if any(entry.key in keys for entry in parse(after, Path()).entries):
+        # The last duplicate wins, and ours is the one that holds both the user's items and our own.
+        return _appended(before + after, block, newline)
+    return before + block.removesuffix(newline) + old[len(old.rstrip("\r\n")) :] + after
+
+
+def _appended(text: str, block: str, newline: str) -> str:
+    if text.removeprefix(BOM) and not text.endswith(("\r", "\n")):
+        text += newline
+    if continued := _CONTINUED.search(text[-4096:]):
+        text += continued[2]  # Else the user's last value would swallow our first marker.
+    return text + block

@@ -1,0 +1,139 @@
+"""The jars that a driver will have, and which classes they hold."""
+
+import glob
+import mmap
+import os
+import re
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+from urllib.parse import unquote, urlsplit
+
+from lakewire.spark.configuration import JARS, PACKAGES, items
+from lakewire.spark.installation import Installation
+from lakewire.spark.ivy import Artifact
+from lakewire.spark.versions import Library
+
+_END_RECORD = b"PK\x05\x06"
+_END_RECORD_REACH = 22 + 0xFFFF
+_ZIP64_RECORDS = 76
+
+
+def class_file(class_name: str) -> str:
+    return class_name.replace(".", "/") + ".class"
+
+
+@dataclass(frozen=True)
+class Jar:
+    """`path` is None for a package or a remote jar, of which only the name is known."""
+
+    name: str
+    origin: str
+    path: Path | None = None
+
+    @classmethod
+    def of(cls, artifact: Artifact, origin: str, path: Path | None = None) -> "Jar":
+        return cls(f"{artifact.group}_{artifact.file_name}", origin, path)
+
+    def holds(self, class_name: str) -> bool | None:
+        """None where the jar cannot be opened."""
+        if self.path is None:
+            return None
+        if self.path.is_dir():
+            return (self.path / class_file(class_name)).is_file()
+        # zipfile would build an object for every entry: seconds for Spark's jars, where this takes milliseconds.
+        with (
+            suppress(OSError, ValueError, struct.error),
+            self.path.open("rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+        ):
+            end = data.rfind(_END_RECORD, max(0, len(data) - _END_RECORD_REACH))
+            if end >= 0:
+                (size,) = struct.unpack_from("<I", data, end + 12)
+                return _lists(data, class_file(class_name).encode(), max(0, end - size - _ZIP64_RECORDS), end)
+        return None
+
+    def is_named_as(self, library: Library) -> bool:
+        return re.search(library.file_name, self.name) is not None
+
+    def provides(self, library: Library) -> bool:
+        held = self.holds(library.marker)
+        return self.is_named_as(library) if held is None else held
+
+    @property
+    def iceberg_version(self) -> str | None:
+        """From the name where that is Iceberg's own, else from inside, as for an application's fat jar."""
+        if named := re.search(r"iceberg-.*?-(\d+\.\d+\.\d+[\w.-]*)\.jar$", self.name):
+            return named[1]
+        with suppress(OSError, KeyError, zipfile.BadZipFile, zlib.error), zipfile.ZipFile(self.path or "") as jar:
+            if stated := re.search(rb"git\.build\.version=(\d[\w.-]*)", jar.read("iceberg-build.properties")):
+                return stated[1].decode()
+        return None
+
+
+def _lists(data: mmap.mmap, name: bytes, start: int, end: int) -> bool:
+    """Whether the zip directory between `start` and `end` has an entry of exactly this name, not a shaded copy."""
+    while (start := data.find(name, start, end) + 1) > 0:
+        if data[start - 47 : start - 43] == b"PK\x01\x02":
+            return True
+    return False
+
+
+class Classes(Protocol):
+    def find(self, library: Library) -> Jar | None: ...
+
+
+@dataclass(frozen=True)
+class Classpath:
+    jars: tuple[Jar, ...]
+
+    @classmethod
+    def of(cls, conf: Mapping[str, str], installation: Installation | None, extra: Sequence[str] = ()) -> "Classpath":
+        """Spark's own jars, and the user's jars, class path and packages. `extra` is the application's jar."""
+        jars = list(_class_path(conf.get("spark.driver.extraClassPath", ""), "spark.driver.extraClassPath"))
+        if installation:
+            jars += _files(glob.escape(str(installation.home / "jars")) + "/*.jar", "Spark's jars")
+            jars += _class_path(installation.environment.get("SPARK_DIST_CLASSPATH", ""), "SPARK_DIST_CLASSPATH")
+        jars += [jar for location in items(conf.get(JARS)) for jar in _located(location, JARS)]
+        jars += [jar for location in extra for jar in _located(location, "the application")]
+        return cls((*jars, *_packages(conf)))
+
+    @classmethod
+    def by_name(cls, conf: Mapping[str, str]) -> "Classpath":
+        """For a Spark on another machine: what its configuration names, with no file opened."""
+        locations = [*items(conf.get(JARS)), *conf.get("spark.driver.extraClassPath", "").split(os.pathsep)]
+        return cls((*(Jar(location.rpartition("/")[2], JARS) for location in locations if location), *_packages(conf)))
+
+    def find(self, library: Library) -> Jar | None:
+        likeliest_first = sorted(self.jars, key=lambda jar: not jar.is_named_as(library))
+        return next((jar for jar in likeliest_first if jar.provides(library)), None)
+
+
+def _packages(conf: Mapping[str, str]) -> Iterator[Jar]:
+    for coordinate in items(conf.get(PACKAGES)):
+        with suppress(ValueError):  # Spark reports a malformed one itself.
+            yield Jar.of(Artifact.parse(coordinate), PACKAGES)
+
+
+def _class_path(value: str, origin: str) -> Iterator[Jar]:
+    for entry in filter(None, value.split(os.pathsep)):
+        folder, _, last = entry.rpartition("/")
+        yield from _files(f"{glob.escape(folder or '.')}/*.jar" if last == "*" else glob.escape(entry), origin)
+
+
+def _located(location: str, origin: str) -> list[Jar]:
+    found: list[Jar] = []
+    with suppress(ValueError):
+        parts = urlsplit(location)
+        if parts.scheme in ("", "file", "local"):
+            found = _files(unquote(parts.path), origin)
+    return found or [Jar(location.rpartition("/")[2], origin)]
+
+
+def _files(pattern: str, origin: str) -> list[Jar]:
+    return [Jar(path.name, origin, path) for path in map(Path, sorted(glob.glob(pattern)))]  # noqa: PTH207

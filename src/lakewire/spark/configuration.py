@@ -1,0 +1,94 @@
+"""The configuration that a Spark has before lakewire adds to it, in Spark's own precedence."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from lakewire.spark import properties
+from lakewire.spark.installation import Installation, conf_directory
+from lakewire.spark.properties import Entry
+
+CATALOG = "spark.sql.catalog."
+EXTENSIONS = "spark.sql.extensions"
+JARS = "spark.jars"
+PACKAGES = "spark.jars.packages"
+REDACTION = "spark.redaction.regex"
+HADOOP = "spark.hadoop."
+JOINED_KEYS = (EXTENSIONS, JARS, PACKAGES, REDACTION)
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """Both lists run from weakest to strongest. A job's own properties file turns `defaults_apply` off."""
+
+    defaults: tuple[Entry, ...] = ()
+    job: tuple[Entry, ...] = ()
+    defaults_apply: bool = True
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """What Spark keeps: it drops every key that is not its own."""
+        layers = (*self.defaults, *self.job) if self.defaults_apply else self.job
+        return [entry for entry in layers if entry.key.startswith("spark.")]
+
+    @cached_property
+    def effective(self) -> dict[str, str]:
+        return {entry.key: entry.value for entry in self.entries}
+
+    @cached_property
+    def user(self) -> dict[str, str]:
+        """What would be in effect without lakewire's block."""
+        return {entry.key: entry.value for entry in self.entries if not entry.managed}
+
+    @cached_property
+    def managed(self) -> dict[str, str]:
+        """The keys that only lakewire's block sets."""
+        return {key: value for key, value in self.effective.items() if key not in self.user}
+
+    def seen_live(self, values: Mapping[str, str], source: str) -> "Configuration":
+        """A running Spark's keys, which bear no marks. A value equal to one of ours keeps that one's origin."""
+        known = {(entry.key, entry.value): entry for entry in self.defaults}
+        defaults = [known[item] for item in values.items() if item in known]
+        job = [Entry(key, value, source) for key, value in values.items() if (key, value) not in known]
+        return Configuration(tuple(defaults), tuple(job))
+
+
+def read_defaults(installation: Installation | None, instead: Path | None = None) -> tuple[Entry, ...]:
+    if instead is not None:
+        return properties.load(instead).entries
+    folder = conf_directory(installation)
+    if folder is None or not (folder / "spark-defaults.conf").is_file():
+        return ()
+    return properties.load(folder / "spark-defaults.conf").entries
+
+
+def items(value: str | None) -> list[str]:
+    """The items of one of Spark's comma-separated lists."""
+    return [item.strip() for item in (value or "").split(",") if item.strip()]
+
+
+def by_catalog(conf: Mapping[str, str]) -> dict[str, dict[str, str]]:
+    """Each catalog's sub-keys. Its class stands under the empty key."""
+    catalogs: dict[str, dict[str, str]] = {}
+    for key, value in conf.items():
+        if key.startswith(CATALOG):
+            name, _, option = key[len(CATALOG) :].partition(".")
+            catalogs.setdefault(name, {})[option] = value
+    return catalogs
+
+
+def catalog_key(name: str, option: str = "") -> str:
+    return f"{CATALOG}{name}.{option}" if option else CATALOG + name
+
+
+def quoted(name: str) -> str:
+    """A catalog's name as SQL needs it."""
+    # Spark's lexer reads names such as 1e5 and 10L as numbers.
+    bare = re.fullmatch(r"\w+", name, re.ASCII) and not re.fullmatch(r"\d+(e\d+)?([lsydf]|bd)?", name, re.I)
+    return name if bare else "`" + name.replace("`", "``") + "`"
+
+
+def entries_of(values: Iterable[tuple[str, str]], source: str) -> tuple[Entry, ...]:
+    return tuple(Entry(key, value, source) for key, value in values)
