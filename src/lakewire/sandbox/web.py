@@ -1,0 +1,122 @@
+"""HTTP on loopback: a server around a plain function, and a call to a backend."""
+
+import json
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
+from typing import Any
+from urllib.parse import parse_qsl
+
+HOST = "127.0.0.1"
+JSON = "application/json"
+
+
+@dataclass(frozen=True)
+class Request:
+    """`target` is the path and query as they were sent. Header names are in lower case."""
+
+    service: str
+    method: str
+    target: str
+    headers: dict[str, str] = field(default_factory=dict)
+    body: bytes = b""
+
+    @property
+    def path(self) -> str:
+        return self.target.partition("?")[0]
+
+    @property
+    def query(self) -> dict[str, str]:
+        return dict(parse_qsl(self.target.partition("?")[2]))
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    body: bytes = b""
+    content_type: str | None = None
+
+    @classmethod
+    def of(cls, document: object, status: int = 200) -> "Response":
+        return cls(status, json.dumps(document).encode(), JSON)
+
+    def json(self) -> Any:
+        return json.loads(self.body)
+
+
+def call(port: int, method: str, target: str, body: bytes = b"") -> Response:
+    """Ask a server on loopback. Unlike urllib and requests, `http.client` heeds no proxy variable."""
+    with closing(HTTPConnection(HOST, port, timeout=120)) as connection:
+        connection.request(method, target, body or None, {"Content-Type": JSON})
+        answer = connection.getresponse()
+        return Response(answer.status, answer.read(), answer.getheader("Content-Type"))
+
+
+@contextmanager
+def serve(service: str, answer: Callable[[Request], Response]) -> Iterator[str]:
+    """Serve on a free port, and yield its origin."""
+    with _Server(service, answer) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield f"http://{HOST}:{server.server_address[1]}"
+        finally:
+            server.shutdown()
+            for connection in server.connections.copy():  # A kept-alive one would go on being answered.
+                with suppress(OSError):
+                    connection.shutdown(socket.SHUT_RDWR)
+
+
+class _Server(ThreadingTCPServer):
+    daemon_threads = True
+    request_queue_size = 1024
+
+    def __init__(self, service: str, answer: Callable[[Request], Response]) -> None:
+        super().__init__((HOST, 0), _Handler)
+        self.service, self.answer = service, answer
+        self.connections: set[socket.socket] = set()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: _Server
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self) -> None:
+        self.server.connections.add(self.connection)
+        try:
+            with suppress(ConnectionError):
+                super().handle()
+        finally:
+            self.server.connections.discard(self.connection)
+
+    def _exchange(self) -> None:
+        target = self.requestline.split()[1]  # `self.path` hides a leading double slash, which Gravitino refuses.
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        response = self.server.answer(Request(self.server.service, self.command, target, headers, self._body()))
+        self.send_response(response.status)
+        if response.content_type:
+            self.send_header("Content-Type", response.content_type)
+        self.send_header("Content-Length", str(len(response.body)))
+        self.end_headers()
+        if self.command != "HEAD":
+            self.wfile.write(response.body)
+
+    do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = _exchange
+
+    def _body(self) -> bytes:
+        if self.headers.get("Transfer-Encoding", "").lower() != "chunked":
+            return self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        chunks = []
+        while size := int(self.rfile.readline().partition(b";")[0], 16):
+            chunks.append(self.rfile.read(size))
+            self.rfile.readline()
+        self.rfile.readline()
+        return b"".join(chunks)
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Standard error belongs to the program that runs the sandbox."""
