@@ -28,9 +28,10 @@ class SettingsError(LakewireError):
 
 
 class ServerError(LakewireError):
-    """A server could not be reached, refused, or lacks a required catalog."""
+    """A server could not be reached, refused, or lacks a required catalog. `status` is its HTTP status, if any."""
 
     exit_code = 3
+    status: int | None = None
 
 
 class OutageError(ServerError):

@@ -15,7 +15,7 @@ from lakewire.errors import SettingsError
 from lakewire.secret import LiteralSecret, Secret
 from lakewire.settings.fields import server_uri
 from lakewire.settings.layer import Given, KeyPath, Layer
-from lakewire.settings.model import Settings
+from lakewire.settings.model import AUTH_KEYS, Settings
 from lakewire.settings.sparkkeys import auth_type_of, read_spark_keys
 from lakewire.settings.variables import read_variables
 from lakewire.spark.configuration import Configuration
@@ -61,7 +61,8 @@ def _settings_file(named: str | Path | None, installation: Installation | None) 
     if chosen := named or os.environ.get("LAKEWIRE_CONFIG"):
         return Path(chosen).expanduser()
     folders = [conf_directory(installation), platformdirs.user_config_path("lakewire")]
-    return next((folder / "lakewire.yaml" for folder in folders if folder and os.path.exists(folder / "lakewire.yaml")), None)  # noqa: PTH110
+    # Path.exists raises where a folder may not be entered, as root's home is for a job's user.
+    return next(filter(os.path.exists, (folder / "lakewire.yaml" for folder in folders if folder)), None)
 
 
 def _server(layer: Layer) -> str | None:
@@ -127,11 +128,17 @@ def _merged(layers: list[Layer]) -> dict[KeyPath, Given]:
 
 
 def _replaces_auth(layer: Layer, section: str, weaker: dict[KeyPath, Given]) -> bool:
-    """A source that asks for another kind of auth replaces the weaker one's whole."""
-    before = str(weaker[section, "type"].value).strip().lower() if (section, "type") in weaker else None
-    if (section, "type") in layer.values:
-        return before not in (None, str(layer.values[section, "type"].value).strip().lower())
-    return (section, "token") in layer.values and before != "token"
+    """A source that asks for another kind of auth replaces the weaker ones' whole."""
+    before, own = _auth_keys(weaker, section), _auth_keys(layer.values, section)
+    kinds = [str(keys.pop("type", "")).strip().lower() for keys in (before, own)]
+    if all(kinds):
+        return kinds[0] != kinds[1]
+    fitting = [AUTH_KEYS.get(kind, set()) for kind in kinds if kind] or AUTH_KEYS.values()
+    return bool(own or kinds[1]) and not any(keys >= {*before, *own} for keys in fitting)
+
+
+def _auth_keys(values: dict[KeyPath, Given], section: str) -> dict[str, object]:
+    return {path[1]: given.value for path, given in values.items() if path[0] == section}
 
 
 def _apply_opt_in(values: dict[KeyPath, Given], layers: list[Layer], spark: Configuration) -> None:

@@ -28,7 +28,7 @@ AuthType = Literal["none", "simple", "basic", "token", "oauth2"]
 JarMode = Literal["auto", "packages", "provided"]
 StorageCredentials = Literal["auto", "vended", "gravitino", "none"]
 
-_AUTH_KEYS = {
+AUTH_KEYS = {
     "oauth2": {"token_url", "credential", "client_id", "client_secret", "scope", "audience", "resource"},
     "token": {"token"},
     "basic": {"user", "password"},
@@ -73,7 +73,7 @@ class Auth(Section):
             )
         if kind:
             return {**given, "type": "oauth2" if kind == "oauth" else kind}
-        fitting = [name for name, keys in _AUTH_KEYS.items() if keys and keys >= given.keys()]
+        fitting = [name for name, keys in AUTH_KEYS.items() if keys and keys >= given.keys()]
         if not fitting:
             raise ValueError("mixes the keys of several types, so it needs a type")
         return {**given, "type": fitting[-1]}
@@ -85,7 +85,7 @@ class Auth(Section):
             raise ValueError(f"of type {self.type} needs {' and '.join(missing)}")
         if self.type == "oauth2" and bool(self.credential) == bool(self.client_id and self.client_secret):
             raise ValueError("of type oauth2 needs either credential (id:secret), or client_id and client_secret")
-        if unused := sorted(self.model_fields_set - _AUTH_KEYS[self.type] - {"type"}):
+        if unused := sorted(self.model_fields_set - AUTH_KEYS[self.type] - {"type"}):
             raise ValueError(f"of type {self.type} has no use for {' and '.join(unused)}")
         return self
 

@@ -1,0 +1,1 @@
+"""The only HTTP client, and the identity that it presents."""

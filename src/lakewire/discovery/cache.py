@@ -1,0 +1,60 @@
+"""The last good copy of an inventory. Nothing that goes wrong here is an error."""
+
+import hashlib
+import json
+import logging
+import os
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from lakewire import files
+from lakewire.discovery import snapshot
+from lakewire.discovery.inventory import Inventory
+from lakewire.errors import SettingsError
+
+_KEPT_SECONDS = 30 * 86400
+_log = logging.getLogger("lakewire")
+
+
+@dataclass(frozen=True)
+class CacheEntry:
+    path: Path
+
+    @classmethod
+    def of(cls, directory: Path, *key: object) -> "CacheEntry":
+        return cls(directory / "inventories" / f"{hashlib.sha256(json.dumps(key).encode()).hexdigest()}.json")
+
+    def read(self, max_age: float) -> tuple[Inventory, float] | None:
+        """The copy and its age in seconds, unless it is older than `max_age`."""
+        try:
+            status = self.path.stat()
+            age = time.time() - status.st_mtime
+            # Another user's file could name the address that our credentials go to.
+            if max_age > 0 and -60 < age <= max_age and status.st_uid == os.geteuid():
+                return snapshot.load(self.path), max(age, 0)
+        except (OSError, SettingsError) as error:
+            _log.debug("no usable cached copy: %s", error)
+        return None
+
+    def write(self, inventory: Inventory, max_age: float) -> None:
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            is_new = not self.path.exists()
+            files.replace(self.path, snapshot.dumps(inventory).encode(), private=True)
+            if is_new:
+                self._prune(max(max_age, _KEPT_SECONDS))
+        except (OSError, SettingsError) as error:
+            _log.debug("cannot write the cache: %s", error)
+
+    def forget(self) -> None:
+        with suppress(OSError):
+            self.path.unlink()
+
+    def _prune(self, max_age: float) -> None:
+        """Each rotated token leaves an entry that nobody will ask for again."""
+        for path in self.path.parent.iterdir():
+            with suppress(OSError):
+                if time.time() - path.stat().st_mtime > max_age:
+                    path.unlink()

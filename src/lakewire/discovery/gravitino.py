@@ -1,0 +1,82 @@
+"""Gravitino's REST API: its paths, and what its refusals mean."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+from urllib.parse import quote
+
+from lakewire.discovery.inventory import MAX_CATALOGS
+from lakewire.errors import ServerError
+from lakewire.text import some
+from lakewire.transport.answer import Answer
+from lakewire.transport.http import Client, Service
+from lakewire.transport.identity import Identity
+
+_ACCEPT = {"Accept": "application/vnd.gravitino.v1+json"}
+_WRONG_ADDRESS = "check the port and path: Gravitino's API is on 8090 by default, and its REST services are not it."
+
+
+class Gravitino:
+    def __init__(self, client: Client, uri: str, metalake: str, identity: Identity) -> None:
+        self.client = client
+        self.service = Service("Gravitino", uri)
+        self.metalake = metalake
+        self._identity = identity
+
+    def get(self, path: str, *, retry: bool = True) -> Answer:
+        return self.client.request(self.service, f"/api{path}", self._identity, headers=_ACCEPT, retry=retry)
+
+    def in_metalake(self, *segments: str, query: str = "") -> Answer:
+        path = "/".join(quote(segment, safe="", errors="replace") for segment in (self.metalake, *segments))
+        return self.get(f"/metalakes/{path}{query}")
+
+    def names(self, *segments: str) -> list[str]:
+        """The names under a path of the metalake, such as `catalogs`."""
+        return _names(self.listed(self.in_metalake(*segments), "identifiers"))
+
+    def listed(self, answer: Answer, key: str) -> list[Any]:
+        """The list in a successful answer. A failed listing is never an empty one."""
+        items = answer.json.get(key)
+        if not answer.ok or not isinstance(items, list) or answer.json.get("code"):
+            raise self.refusal(answer)
+        if len(items) > MAX_CATALOGS:
+            raise ServerError(
+                f"{self.service} lists {len(items):,} catalogs, over the limit of {MAX_CATALOGS:,}.",
+                "name the catalogs that you need with --include.",
+            )
+        return items
+
+    def refusal(self, answer: Answer) -> ServerError:
+        return answer.error(*self._explained(answer))
+
+    def _explained(self, answer: Answer) -> tuple[str, str]:
+        said = f"{self.service} answered {answer.summary}."
+        if answer.status in (401, 419):
+            return said, f"it refuses auth of type {self._identity.auth.type}. Check the auth settings."
+        if answer.status == 403:
+            return said, f'check that the metalake "{self.metalake}" exists, and that this user belongs to it.'
+        if answer.error_type == "NoSuchMetalakeException":
+            return f'{self.service} has no metalake "{self.metalake}".', self._other_metalakes()
+        if answer.status == 409:
+            return said, f'enable the metalake "{self.metalake}" in Gravitino, or set another with --metalake.'
+        if answer.is_outage:
+            return said, "try again later, or see the server's log."
+        if not answer.ok:
+            return said, "see the server's log." if answer.error_type else _WRONG_ADDRESS
+        if answer.is_page:
+            return f"{self.service} answered with an HTML page, not JSON.", f"if it is a login page, set auth. Else {_WRONG_ADDRESS}"
+        if not answer.json and answer.body.lstrip().startswith(b"{") and answer.body.strip() != b"{}":
+            return f"{self.service} sent JSON that is cut off or malformed.", "try again, and check any proxy on the way."
+        return f"{self.service} sent something other than Gravitino's JSON.", _WRONG_ADDRESS
+
+    def _other_metalakes(self) -> str:
+        with suppress(ServerError):
+            listed = self.get("/metalakes", retry=False).json.get("metalakes")
+            if isinstance(listed, list) and (names := _names(listed)):
+                known = some(f'"{name}"' for name in sorted(names))
+                return f"it has {known}. Set one with --metalake."
+        return "check its spelling, and set it with --metalake."
+
+
+def _names(items: list[Any]) -> list[str]:
+    return [item["name"] for item in items if isinstance(item, Mapping) and isinstance(item.get("name"), str)]

@@ -1,0 +1,103 @@
+"""A credential that renews itself."""
+
+import base64
+import json
+import logging
+import math
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from lakewire.errors import LakewireError
+from lakewire.settings.model import Renewal
+
+T = TypeVar("T")
+_LAST_MOMENT = 253_402_300_799  # The end of the year 9999, where dates end.
+_log = logging.getLogger("lakewire")
+
+
+@dataclass(frozen=True)
+class Lease(Generic[T]):
+    """`expires_at` is in seconds since the epoch. None means unknown, so the value is read again each interval."""
+
+    value: T = field(repr=False)
+    expires_at: float | None = None
+
+
+class Renewing(Generic[T]):
+    """A value that is fetched again shortly before it expires. Threads may share one."""
+
+    def __init__(
+        self, fetch: Callable[[], Lease[T]], policy: Renewal, clock: Callable[[], float] = time.time
+    ) -> None:
+        self._fetch, self._policy, self._clock = fetch, policy, clock
+        self._lock = threading.Lock()
+        self._lease: Lease[T] | None = None
+        self._failure: LakewireError | None = None
+        self._attempts = 0
+        self._attempted_at = -math.inf
+
+    def get(self) -> T:
+        """The current value. Raises the cause of the failed renewal once no valid value is left."""
+        return self.lease().value
+
+    def lease(self) -> Lease[T]:
+        """The current value with its expiry."""
+        attempts = self._attempts
+        with self._lock:
+            # Whoever waited for a renewal shares its outcome, and does not start another.
+            if attempts == self._attempts and self.seconds_until_due() <= 0:
+                self._renew()
+            if self._lease and not (self._failure and self._expired(self._lease)):
+                return self._lease
+            if self._failure:
+                raise self._failure
+        return self.lease()  # The value was refused while this caller waited for it.
+
+    def refused(self, value: T) -> None:
+        """Say that a server refused `value`, so that the next `get` renews it without waiting for the interval."""
+        with self._lock:
+            if self._lease and self._lease.value == value:
+                self._lease = None
+
+    def seconds_until_due(self) -> float:
+        lease = self._lease
+        if lease is None:
+            return 0
+        due = self._attempted_at + self._policy.min_interval
+        if lease.expires_at is not None:
+            due = min(max(due, lease.expires_at - self._policy.threshold), lease.expires_at)
+        return due - self._clock()
+
+    def _expired(self, lease: Lease[T]) -> bool:
+        return lease.expires_at is not None and lease.expires_at <= self._clock()
+
+    def _renew(self) -> None:
+        try:
+            self._lease, self._failure = self._fetch(), None
+        except LakewireError as error:
+            self._failure = error
+            if self._lease and not self._expired(self._lease):
+                _log.warning("a renewal failed, so the old credential stays in use for now: %s", error.message)
+        self._attempted_at = self._clock()
+        self._attempts += 1
+
+
+def timestamp(value: object, per_second: int = 1) -> float | None:
+    """A server's number of seconds, or None if it is not a usable one."""
+    try:
+        seconds = float(value) / per_second  # type: ignore[arg-type]
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return min(seconds, _LAST_MOMENT) if seconds > 0 else None
+
+
+def jwt_expiry(token: str) -> float | None:
+    """When a JWT says that it expires. The signature is the server's to check."""
+    try:
+        _, claims, _ = token.split(".")
+        return timestamp(json.loads(base64.urlsafe_b64decode(claims + "=="))["exp"])
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return None
