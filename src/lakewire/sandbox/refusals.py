@@ -18,7 +18,8 @@ def refusal(request: Request, status: int, kind: str, message: str) -> Response:
 
 def unauthorized(request: Request, message: str = "The provided credentials did not support") -> Response:
     if request.service == "iceberg":
-        return refusal(request, 401, "NotAuthorizedException", message)
+        body = refusal(request, 401, "NotAuthorizedException", message).body
+        return Response(401, body, "application/json;charset=utf-8")
     return Response(401) if request.service == "api" else _page(401, message)
 
 
