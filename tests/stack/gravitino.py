@@ -1,0 +1,110 @@
+"""The sandbox's stand-in for Gravitino, with switches that a test can turn while it runs."""
+
+import re
+import threading
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from lakewire.sandbox.catalogs import DEFAULT_CATALOGS
+from lakewire.sandbox.gravitino import Gravitino
+from lakewire.sandbox.refusals import refusal, unauthorized
+from lakewire.sandbox.web import Response
+from tests.stack.vending import vend
+
+# Iceberg's /v1/config is absent: Gravitino answers it for every authenticated user.
+_CATALOG_IN_PATH = re.compile(
+    r"/api/metalakes/[^/]+/(?:catalogs|objects/catalog)/([^/]+)"
+    r"|/iceberg/v1/([^/]+)/"
+    r"|/lance/v1/(?:namespace|table)/([^/$]+)[/$]"
+)
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """`path` includes the query. Header names are in lower case. `user` is None where authentication failed."""
+
+    service: str
+    method: str
+    path: str
+    headers: dict
+    user: str | None
+    status: int
+
+
+class SwitchedGravitino(Gravitino):
+    """`tokens` is the TokenEndpoint that oauth trusts; `vending` maps a catalog's name to the S3Store it vends for."""
+
+    def __init__(self, catalogs=DEFAULT_CATALOGS, backends=None, *, tokens=None, vending=None, hidden=()):
+        super().__init__(catalogs, backends)
+        self.tokens = tokens
+        self.vending = vending or {}
+        self._hidden_at_first = frozenset(hidden)
+        self._current = threading.local()
+        self.reset()
+
+    def reset(self):
+        self.auth = "simple"  # or "oauth"
+        self.grants = {}  # A user who is named here may use only these catalogs; any other user, all.
+        self.hidden = self._hidden_at_first
+        self.listing_down = False  # Everything under /api/metalakes answers 503.
+        self.key_lifetime = 3600
+        self.requests = []
+        self.vended = []
+
+    def hide(self, *names):
+        self.hidden |= set(names)
+
+    def show(self, *names):
+        self.hidden -= set(names)
+
+    def user(self, request):
+        # Decided once, so that a token which expires in mid-request cannot lose its user's restrictions.
+        if getattr(self._current, "headers", None) is not request.headers:
+            self._current.headers, self._current.user = request.headers, self._authenticate(request)
+        return self._current.user
+
+    def _authenticate(self, request):
+        if self.auth == "simple":
+            return super().user(request)
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        return self.tokens.user(token) if scheme == "Bearer" else None
+
+    def visible(self, request):
+        granted = None if request.path == "/iceberg/v1/config" else self.grants.get(self.user(request))
+        if granted is None and not self.hidden:
+            return self.catalogs
+        return {
+            name: catalog
+            for name, catalog in self.catalogs.items()
+            if name not in self.hidden and (granted is None or name in granted)
+        }
+
+    def answer(self, request):
+        user = self.user(request)
+        response = self._refusal(request, user) or vend(request, super().answer, self.catalogs, self._keys)
+        self.requests.append(
+            Exchange(request.service, request.method, request.target, request.headers, user, response.status)
+        )
+        return response
+
+    def _refusal(self, request, user):
+        if user is None:
+            bad_token = self.auth == "oauth" and request.headers.get("authorization", "").startswith("Bearer ")
+            return unauthorized(request, "JWT parse error") if bad_token else unauthorized(request)
+        if self.listing_down and request.service == "api" and request.path.startswith("/api/metalakes"):
+            return Response(503)
+        metalake = re.match(r"/api/metalakes/([^/]+)", request.path)
+        if self.auth == "oauth" and metalake and metalake[1] != self.metalake:
+            message = f"Current user {user} doesn't exist in the metalake {metalake[1]}"
+            return refusal(request, 403, "ForbiddenException", message)
+        named = _CATALOG_IN_PATH.match(unquote(request.path))
+        if named and user in self.grants and (name := named[named.lastindex]) not in self.grants[user]:
+            return refusal(request, 403, "ForbiddenException", f"User '{user}' is not authorized to use '{name}'")
+        return None
+
+    def _keys(self, catalog):
+        if catalog.name not in self.vending:
+            return None
+        keys = self.vending[catalog.name].temporary_keys(self.key_lifetime)
+        self.vended.append(keys)
+        return keys
