@@ -144,7 +144,8 @@ class Token(Bearer):
 class OAuth2(Bearer):
     def __init__(self, auth: Auth, settings: Settings) -> None:
         super().__init__(auth, settings)
-        self.credential = oauth.credential_of(auth)
+        assert auth.token_url is not None
+        self.token_url, self.credential = auth.token_url, oauth.credential_of(auth)
         self._deadline = Deadline(0)
         self._renewing = Renewing(self._fetch, settings.renewal)
         self.token = ComputedSecret(f"the token fetched with {self.credential.setting}", self._renewing.get)
@@ -162,7 +163,7 @@ class OAuth2(Bearer):
             return oauth.fetch_token(client, self.auth)
 
     def _who(self) -> object:
-        return self.auth.token_url, self.credential.reveal(), oauth.parameters(self.auth)
+        return self.token_url, self.credential.reveal(), oauth.parameters(self.auth)
 
 
 _KINDS: dict[str, type[Identity]] = {"none": Identity, "simple": Simple, "basic": Basic, "token": Token, "oauth2": OAuth2}

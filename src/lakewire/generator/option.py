@@ -1,0 +1,78 @@
+"""One key that Spark is to get, and the two ways to write its value."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from lakewire.errors import SettingsError
+from lakewire.secret import EnvSecret, Secret, Value
+from lakewire.spark.installation import Version
+from lakewire.spark.versions import SPARK_EXPANDS_VARIABLES_SINCE
+
+Reader = Literal["spark", "iceberg", "hadoop"]
+
+
+class Option(NamedTuple):
+    """`reader` is who reads the value in the end, which decides the references that work in it."""
+
+    key: str
+    value: Value
+    origin: str = "generated"
+    reader: Reader = "spark"
+
+    def reference(self, spark: Version) -> str | None:
+        """The value with no secret in it, or None where the driver could resolve no reference."""
+        if isinstance(self.value, str):
+            return self.value
+        if self.reader == "iceberg" and isinstance(self.value, EnvSecret):
+            return f"env:{self.value.variable}"
+        if self.reader == "hadoop":
+            return self.value.template("${{env.{}}}".format)
+        return self.value.template("${{env:{}}}".format) if spark >= SPARK_EXPANDS_VARIABLES_SINCE else None
+
+    @property
+    def variables(self) -> list[str]:
+        names: list[str] = []
+
+        def note(name: str) -> str:
+            names.append(name)
+            return name
+
+        return names if isinstance(self.value, Secret) and self.value.template(note) else []
+
+
+def referenced(options: Iterable[Option], spark: Version) -> dict[str, str]:
+    """Values for output that others can read."""
+    values = {}
+    for option in options:
+        if (value := option.reference(spark)) is None:
+            raise _no_reference(option)
+        values[option.key] = value
+    return values
+
+
+def revealed(options: Iterable[Option]) -> dict[str, str]:
+    """Values with their secrets. Each secret is read once, however many catalogs carry it."""
+    read: dict[Secret, str] = {}
+    values = {}
+    for key, value, _, _ in options:
+        if isinstance(value, Secret) and value not in read:
+            read[value] = value.reveal()
+        values[key] = value if isinstance(value, str) else read[value]
+    return values
+
+
+def _no_reference(option: Option) -> SettingsError:
+    assert isinstance(option.value, Secret)
+    ways = []
+    if option.variables:
+        ways.append("pass --spark-version 4.1 if the driver runs 4.1, which expands ${env:NAME}")
+    if option.reader != "spark":
+        ways.append("give the whole value as env:NAME")
+    else:
+        ways.append("leave Lance out with --no-lance")
+    ways += ["start the job with lakewire-submit in client mode, or lakewire.session()"]
+    return SettingsError(
+        f"{option.key} needs a secret ({option.value.setting}), and no reference that the driver resolves can stand "
+        "for it in shared output.",
+        f"{'; or '.join(ways)}; or write the value itself with --reveal-secrets.",
+    )

@@ -1,0 +1,1 @@
+"""The one path behind every route: discover, resolve, find jars, generate."""
