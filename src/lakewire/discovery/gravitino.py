@@ -64,9 +64,15 @@ class Gravitino:
         if not answer.ok:
             return said, "see the server's log." if answer.error_type else _WRONG_ADDRESS
         if answer.is_page:
-            return f"{self.service} answered with an HTML page, not JSON.", f"if it is a login page, set auth. Else {_WRONG_ADDRESS}"
+            return (
+                f"{self.service} answered with an HTML page, not JSON.",
+                f"if it is a login page, set auth. Else {_WRONG_ADDRESS}",
+            )
         if not answer.json and answer.body.lstrip().startswith(b"{") and answer.body.strip() != b"{}":
-            return f"{self.service} sent JSON that is cut off or malformed.", "try again, and check any proxy on the way."
+            return (
+                f"{self.service} sent JSON that is cut off or malformed.",
+                "try again, and check any proxy on the way.",
+            )
         return f"{self.service} sent something other than Gravitino's JSON.", _WRONG_ADDRESS
 
     def _other_metalakes(self) -> str:

@@ -14,6 +14,10 @@ _REWRITE = "write it again with `lakewire snapshot --output FILE`."
 _DEFAULTS = Catalog("")._asdict()
 
 
+class NotASnapshotError(SettingsError):
+    """The file is damaged, or is some other kind of file."""
+
+
 def dumps(inventory: Inventory) -> str:
     """Sorted, one catalog a line, so that it diffs well in git."""
     head = {
@@ -37,9 +41,11 @@ def load(path: Path) -> Inventory:
     try:
         return _inventory(json.loads(text, object_pairs_hook=_without_duplicates), path)
     except json.JSONDecodeError as error:
-        raise SettingsError(f"{path}:{error.lineno}: this snapshot is not valid JSON: {error.msg}.", _REWRITE) from None
+        raise NotASnapshotError(
+            f"{path}:{error.lineno}: this snapshot is not valid JSON: {error.msg}.", _REWRITE
+        ) from None
     except (ValueError, RecursionError) as error:
-        raise SettingsError(f"{path} is not a lakewire snapshot: {error}.", _REWRITE) from None
+        raise NotASnapshotError(f"{path} is not a lakewire snapshot: {error}.", _REWRITE) from None
 
 
 def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -36,7 +36,9 @@ def _keys_of(server: Gravitino, name: str) -> StorageKeys:
     """From 1.3.0 Iceberg's keys have an endpoint of their own. Before that, and for Lance, they are properties."""
     answer = server.in_metalake("objects", "catalog", name, "credentials")
     listed = answer.json.get("credentials")
-    static = [item for item in listed if _get(item, "credentialType") in _STATIC_TYPES] if isinstance(listed, list) else []
+    static = (
+        [item for item in listed if _get(item, "credentialType") in _STATIC_TYPES] if isinstance(listed, list) else []
+    )
     found = {key: value for item in static for key, value in _allowed(_get(item, "credentialInfo")).items()}
     if not found and (answer.ok or answer.status == 404):
         answer = server.in_metalake("catalogs", name)
@@ -56,4 +58,8 @@ def _get(item: Any, key: str) -> Any:
 
 def _allowed(properties: Any) -> dict[str, str]:
     values = {option: _get(properties, key) for key, option in _OPTION_OF_PROPERTY.items()}
-    return {option: value.strip() for option, value in values.items() if isinstance(value, str) and value.strip() not in ("", MASK)}
+    return {
+        option: value.strip()
+        for option, value in values.items()
+        if isinstance(value, str) and value.strip() not in ("", MASK)
+    }

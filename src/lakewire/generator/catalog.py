@@ -56,7 +56,9 @@ class CatalogWriter:
         generated = [*self._address(candidate), *caller, *self.format.storage(candidate, self.clients)]
         generated += [Option(key, value, "Gravitino's storage keys") for key, value in storage_keys.items()]
         if not candidate.adopted:
-            self._add(name, [Option("", self.format.catalog_class(self.clients), f"{candidate.catalog.provider} catalog")])
+            self._add(
+                name, [Option("", self.format.catalog_class(self.clients), f"{candidate.catalog.provider} catalog")]
+            )
         taken = set(own)
         if "catalog-impl" in own or any(option.key.lower() == "catalog-impl" for option in (*specific, *for_all)):
             taken.add("type")  # Iceberg refuses to have both.
@@ -104,7 +106,8 @@ class CatalogWriter:
         if self.identity.is_implicit:
             weaker = [*(option.key for option in for_all), *block]
             has_another = any(self.format.canonical(key) in self.format.identity_keys for key in (*stronger, *weaker))
-            yields = self.target.shared or candidate.adopted or has_another
+            is_running = candidate.adopted or (self.target.live and "" in block)
+            yields = self.target.shared or is_running or has_another
         else:
             yields = self._is_another_kind(stronger)
         return self._headers if yields else [*self._identity, *self._headers]

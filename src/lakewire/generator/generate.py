@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from lakewire import resolver, uris
 from lakewire.discovery.storagekeys import StorageKeys
 from lakewire.generator import redaction
 from lakewire.generator.catalog import CatalogWriter
@@ -12,11 +11,12 @@ from lakewire.generator.option import Option
 from lakewire.generator.plan import CatalogEntry, Plan
 from lakewire.generator.s3a import s3a_options
 from lakewire.generator.selection import Selection, Skip, check_required
-from lakewire.generator.tableformat import Candidate, TableFormat
+from lakewire.generator.strangers import strangers
+from lakewire.generator.tableformat import Candidate
 from lakewire.generator.target import Clients, Target
 from lakewire.secret import Secret
 from lakewire.settings.model import Settings
-from lakewire.spark.configuration import EXTENSIONS, JARS, PACKAGES, REDACTION, by_catalog, items
+from lakewire.spark.configuration import EXTENSIONS, JARS, PACKAGES, REDACTION, joined
 from lakewire.text import some
 from lakewire.transport.identity import Identity
 
@@ -43,7 +43,7 @@ def generate(
         for candidate in candidates:
             keys = storage_keys.get(candidate.catalog.name)
             writer.write(candidate, keys if isinstance(keys, dict) else {})
-        for name in _strangers(table_format, selection, settings, target) if target.per_user else ():
+        for name in strangers(table_format, selection, settings, target) if target.per_user else ():
             writer.write_identity_only(name)
         options += writer.options
         superseded |= writer.superseded
@@ -75,18 +75,6 @@ def _without_the_unusable(selection: Selection, clients: Clients, storage_keys: 
     return kept
 
 
-def _strangers(table_format: TableFormat, selection: Selection, settings: Settings, target: Target) -> list[str]:
-    """The session's other catalogs of this format that use our service, as those of a shared block do."""
-    service = resolver.resolve(table_format.name, settings, selection.inventory).uri
-    services = {uris.origin(uri) for uri in (service, *(own.uri for own in settings.catalogs.values())) if uri}
-    planned = {candidate.spark_name for candidate in selection.candidates}
-    return [
-        name
-        for name, keys in by_catalog(target.conf.effective).items()
-        if name not in planned and keys.get("") in table_format.classes and uris.origin(keys.get("uri", "")) in services
-    ]
-
-
 def _skip_warnings(skips: Sequence[Skip]) -> Iterator[str]:
     by_reason: dict[str, list[str]] = {}
     for skip in skips:
@@ -107,16 +95,17 @@ def _format_warnings(
 
 
 def _joined_options(options: list[Option], extensions: list[str], target: Target, clients: Clients) -> list[Option]:
-    joined = []
+    lists = []
     for key, ours in ((EXTENSIONS, extensions), (JARS, clients.jars), (PACKAGES, clients.packages)):
         if ours:
-            theirs = items(target.beneath.get(key))
-            value = ",".join([*theirs, *(item for item in ours if item not in theirs)])
-            joined.append(Option(key, value, "yours, then lakewire's" if theirs else "the formats in use"))
+            theirs = target.beneath.get(key)
+            lists.append(
+                Option(key, joined(theirs, ours), "yours, then lakewire's" if theirs else "the formats in use")
+            )
     secret_keys = [option.key for option in options if isinstance(option.value, Secret)]
     if pattern := redaction.grown(target.beneath.get(REDACTION), secret_keys):
-        joined.append(Option(REDACTION, pattern, "your pattern or Spark's default, then the secret keys"))
-    return joined
+        lists.append(Option(REDACTION, pattern, "your pattern or Spark's default, then the secret keys"))
+    return lists
 
 
 def _entries(selection: Selection) -> tuple[CatalogEntry, ...]:

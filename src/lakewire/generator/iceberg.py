@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from lakewire.discovery.icebergrest import DELEGATION_HEADER, VENDED
 from lakewire.discovery.inventory import Catalog
 from lakewire.generator import stores
 from lakewire.generator.option import Option
@@ -13,8 +14,6 @@ from lakewire.spark.installation import Version, dotted
 from lakewire.transport import oauth
 from lakewire.transport.identity import NO_PASSWORD, Basic, Identity, OAuth2, Simple, Token
 
-DELEGATION_HEADER = "X-Iceberg-Access-Delegation"
-VENDED = "vended-credentials"
 _STORE_KEYS = {
     "endpoint": "s3.endpoint",
     "region": "client.region",
@@ -83,8 +82,8 @@ class Iceberg(TableFormat):
         since = versions.ICEBERG_TOKEN_EXCHANGE_SWITCH_SINCE
         if isinstance(identity, OAuth2) and clients.iceberg and not _is_at_least(clients, since):
             yield (
-                f"Iceberg {dotted(clients.iceberg)} ignores token-exchange-enabled, so a job fails at its token's expiry "
-                f"unless the provider allows token exchange. Use Iceberg {dotted(since)} or later."
+                f"Iceberg {dotted(clients.iceberg)} ignores token-exchange-enabled, so a job fails when its token "
+                f"expires, unless the provider allows token exchange. Use Iceberg {dotted(since)} or later."
             )
 
 

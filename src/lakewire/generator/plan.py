@@ -8,7 +8,7 @@ from typing import Literal
 from lakewire.generator import table
 from lakewire.generator.option import Option, referenced, revealed
 from lakewire.secret import Secret, masked
-from lakewire.spark.configuration import quoted
+from lakewire.spark.identifiers import quoted
 from lakewire.spark.installation import Version
 from lakewire.uris import MASK
 

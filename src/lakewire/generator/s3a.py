@@ -39,7 +39,9 @@ def s3a_options(all_stores: Mapping[str, Store], target: Target, clients: Client
                 if own.get(f"fs.s3a.{option.key}", option.value) != option.value:
                     overridden.add(f"fs.s3a.{option.key}")
         if overridden:
-            warnings.append(f"for {some(store.buckets)}, stores.{name} overrides your global {some(sorted(overridden))}.")
+            warnings.append(
+                f"for {some(store.buckets)}, stores.{name} overrides your global {some(sorted(overridden))}."
+            )
     if "fs.s3.impl" not in own and not clients.has_s3_file_system:
         options += [Option(HADOOP + key, value, "stores") for key, value in _PLAIN_S3.items() if key not in own]
     return options, warnings
@@ -52,5 +54,8 @@ def _bucket_options(name: str, store: Store, prefix: str, own: Mapping[str, str]
     if store.access_key and not any(prefix + key in own for key in (*_CREDENTIALS.values(), _PROVIDER)):
         # Named, or a global provider would ignore these keys, and a global session token would be mixed into them.
         provider = "TemporaryAWSCredentialsProvider" if store.session_token else "SimpleAWSCredentialsProvider"
-        options += [*stores.spelled(values, _CREDENTIALS, name), Option(_PROVIDER, _PACKAGE + provider, f"stores.{name}")]
+        options += [
+            *stores.spelled(values, _CREDENTIALS, name),
+            Option(_PROVIDER, _PACKAGE + provider, f"stores.{name}"),
+        ]
     return [option for option in options if prefix + option.key not in own]

@@ -103,7 +103,11 @@ class _Selector:
 
     def _objection(self, candidate: Candidate) -> str | None:
         catalog, own, name = candidate.catalog, candidate.settings, candidate.spark_name
-        from_server = (catalog.name, "" if own.rest_name else candidate.rest_name, catalog.region if candidate.store else "")
+        from_server = (
+            catalog.name,
+            "" if own.rest_name else candidate.rest_name,
+            catalog.region if candidate.store else "",
+        )
         if any(map(runs_as_configuration, from_server)):
             return "a value from the server holds a line break or ${, or starts with env:, which Spark would act on"
         rename = f"catalogs.{catalog.name}.name"

@@ -39,7 +39,7 @@ class Destination:
         if installation is None or installation.build is None:
             return cls.elsewhere(target, settings)
         hadoop = site_settings(installation) if settings.stores else {}
-        target = replace(target, spark=installation.build.spark, hadoop=hadoop)
+        target = replace(target, spark=settings.spark_version or installation.build.spark, hadoop=hadoop)
         extra = [application] if application and application.endswith(".jar") else []
         classes = Classpath.of(target.beneath, installation, extra)
         return cls(target, Driver.STARTING, classes, installation.build, installation)

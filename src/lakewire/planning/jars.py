@@ -80,7 +80,9 @@ class _Supply:
 
         def bundle(library: Library) -> list[Artifact]:
             if version is None:
-                raise SettingsError(f"{library.label} is missing, and the Iceberg version that it must match is unknown.")
+                raise SettingsError(
+                    f"{library.label} is missing, and the Iceberg version that it must match is unknown."
+                )
             return [artifacts.iceberg_bundle(library, version)]
 
         for library in dict.fromkeys(filter(None, map(versions.ICEBERG_BUNDLES.get, sorted(schemes)))):
@@ -98,7 +100,9 @@ class _Supply:
         package = self._settings.lance.package
         named = Jar.of(package, "lance.package") if package else None
         line = next((line for line in versions.LANCE_LINES if named and named.is_named_as(line.library)), paired)
-        added = self._add("lance", line.library, lambda: [package or artifacts.lance_bundle(line, self._destination.build)])
+        added = self._add(
+            "lance", line.library, lambda: [package or artifacts.lance_bundle(line, self._destination.build)]
+        )
         return line, added or named
 
     def need(self, purpose: str, library: Library, choose: Callable[[], list[Artifact]]) -> Jar | None:

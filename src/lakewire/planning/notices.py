@@ -9,7 +9,7 @@ from lakewire.errors import LakewireError
 from lakewire.generator.plan import Plan
 from lakewire.secret import Secret
 from lakewire.settings.model import Settings
-from lakewire.spark.configuration import CATALOG
+from lakewire.spark.configuration import catalog_of
 from lakewire.text import duration, moment, some
 from lakewire.transport.http import proxy_for
 from lakewire.transport.identity import Bearer, Identity
@@ -22,14 +22,16 @@ def fixed_token(plan: Plan, identity: Identity) -> Iterator[str]:
         return
     carried = (identity.token, identity.authorization)
     keys = (key for key, option in plan.options.items() if isinstance(option.value, Secret) and option.value in carried)
-    names = sorted({key[len(CATALOG) :].partition(".")[0] for key in keys})
+    names = sorted(set(filter(None, map(catalog_of, keys))))
     try:
         expires_at = identity.expires_at() if names else None
     except LakewireError:
         return  # A reference that only the driver can resolve.
     if expires_at is not None:
         left = expires_at - time.time()
-        when = f"expires at {moment(expires_at)}, in {duration(left)}" if left > 0 else f"expired at {moment(expires_at)}"
+        when = (
+            f"expires at {moment(expires_at)}, in {duration(left)}" if left > 0 else f"expired at {moment(expires_at)}"
+        )
         yield (
             f"the token of {some(names)} is fixed and {when}; a job that runs longer loses access. "
             "Iceberg renews its own under oauth2, and lakewire.session(watch=...) renews the others."
@@ -56,8 +58,8 @@ def jvm_options(plan: Plan, settings: Settings, conf: Mapping[str, str]) -> Iter
         flags |= {f"{scheme}.proxyHost": host, f"{scheme}.proxyPort": str(port)}
         if "rest.client.proxy.hostname" not in settings.iceberg.properties:
             yield (
-                f"Iceberg's client ignores proxy variables. If Spark needs the proxy too, set rest.client.proxy.hostname: "
-                f"{host} and rest.client.proxy.port: {port} under iceberg.properties."
+                f"Iceberg's client ignores proxy variables. If Spark needs the proxy too, set "
+                f"rest.client.proxy.hostname: {host} and rest.client.proxy.port: {port} under iceberg.properties."
             )
     if any(f"-D{name}=" not in conf.get(key, "") for name in flags for key in _JAVA_OPTIONS):
         words = " ".join(f"-D{name}={value}" for name, value in flags.items())

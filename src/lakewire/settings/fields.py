@@ -58,13 +58,19 @@ def server_uri(value: object) -> str:
     return f"{scheme}://{user}{at}{uris.bracketed(parts.hostname or '')}{f':{port}' if port else ''}{path}"
 
 
-def _seconds(value: object) -> float:
+def seconds(value: object) -> float:
     if isinstance(value, timedelta):
         value = value.total_seconds()
     found = re.fullmatch(r"(\d+(?:\.\d*)?|\.\d+) *([a-z]*)", text(value).lower())
     if not found or found[2] not in _SECONDS or not math.isfinite(number := float(found[1])):
         raise ValueError("must be a time such as 90s, 5m or 24h")
     return min(number * _SECONDS[found[2]], _LONGEST)
+
+
+def positive(number: float) -> float:
+    if number <= 0:
+        raise ValueError("must be more than zero")
+    return number
 
 
 def _names(value: object) -> tuple[str, ...]:
@@ -106,7 +112,7 @@ def _values(value: object) -> dict[str, Value]:
     return dict(value)
 
 
-def _headers(headers: Mapping[str, Value]) -> Mapping[str, Value]:
+def check_headers(headers: Mapping[str, Value]) -> Mapping[str, Value]:
     for name, value in headers.items():
         if not _HEADER_NAME.fullmatch(name):
             raise ValueError(f'has "{name}", which is not a header name')
@@ -125,7 +131,7 @@ Word = BeforeValidator(_word)
 Text = Annotated[str, PlainValidator(text)]
 Switch = Annotated[bool, Word]
 Names = Annotated[tuple[str, ...], PlainValidator(_names)]
-Seconds = Annotated[float, PlainValidator(_seconds)]
+Seconds = Annotated[float, PlainValidator(seconds)]
 File = Annotated[Path, PlainValidator(lambda value: Path(text(value)).expanduser())]
 ServerUri = Annotated[str, PlainValidator(server_uri)]
 ServiceUri = Annotated[str, PlainValidator(_http_uri)]
@@ -134,4 +140,4 @@ Package = Annotated[Artifact, PlainValidator(lambda value: Artifact.parse(text(v
 # Secrets and properties are converted as their source is read, where their full names are known.
 SecretField = Annotated[Secret, PlainValidator(_already_secret)]
 Properties = Annotated[Mapping[str, Value], PlainValidator(_values)]
-Headers = Annotated[Properties, AfterValidator(_headers)]
+Headers = Annotated[Properties, AfterValidator(check_headers)]

@@ -148,7 +148,9 @@ def _apply_opt_in(values: dict[KeyPath, Given], layers: list[Layer], spark: Conf
         if name == "iceberg" and plugin:
             default = Given(False, "off until set to true, because spark.plugins names Gravitino's plugin")
         else:
-            default = Given(named, "default" if named else f"off until spark.sql.gravitino.{name}.enableRestAccess=true")
+            default = Given(
+                named, "default" if named else f"off until spark.sql.gravitino.{name}.enableRestAccess=true"
+            )
         values.setdefault((name, "enabled"), default)
 
 

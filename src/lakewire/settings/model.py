@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, PrivateAttr, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, PrivateAttr, field_validator, model_validator
 
 from lakewire import uris
 from lakewire.settings.fields import (
@@ -21,6 +21,7 @@ from lakewire.settings.fields import (
     Switch,
     Text,
     Word,
+    positive,
 )
 from lakewire.spark.ivy import cache_directory
 
@@ -105,7 +106,7 @@ class Tls(Section):
 class FormatSettings(Section):
     enabled: Switch = True
     uri: ServiceUri | None = None
-    properties: Properties = {}  # noqa: RUF012
+    properties: Properties = {}
     storage_credentials: Annotated[StorageCredentials, Word] = "auto"
     package: Package | None = None
 
@@ -118,7 +119,7 @@ class CatalogSettings(Section):
     name: Text | None = None
     rest_name: Text | None = None
     uri: ServiceUri | None = None
-    properties: Properties = {}  # noqa: RUF012
+    properties: Properties = {}
     store: Text | None = None
     storage_credentials: Annotated[StorageCredentials, Word] | None = None
 
@@ -178,30 +179,23 @@ class Settings(Section):
     metalake: Text | None = None
     auth: Auth | None = None
     catalog_auth: Auth | None = None
-    headers: Headers = {}  # noqa: RUF012
+    headers: Headers = {}
     tls: Tls = Tls.model_construct()
     iceberg: FormatSettings = FormatSettings.model_construct()
     lance: LanceSettings = LanceSettings.model_construct()
     include: Names = ("*",)
     exclude: Names = ()
     require: Names = ()
-    catalogs: dict[str, CatalogSettings] = {}  # noqa: RUF012
-    stores: dict[str, Store] = {}  # noqa: RUF012
+    catalogs: dict[str, CatalogSettings] = {}
+    stores: dict[str, Store] = {}
     jars: Annotated[JarMode, Word] = "auto"
     renewal: Renewal = Renewal.model_construct()
     cache: Cache = Cache.model_construct()
-    timeout: Seconds = 120
+    timeout: Annotated[Seconds, AfterValidator(positive)] = 120
     snapshot: File | None = None
     spark_version: SparkVersion | None = None
 
     _origins: dict[str, str] = PrivateAttr(default_factory=dict)
-
-    @field_validator("timeout")
-    @classmethod
-    def _leaves_some_time(cls, seconds: float) -> float:
-        if seconds <= 0:
-            raise ValueError("must be more than zero")
-        return seconds
 
     @field_validator("stores")
     @classmethod
@@ -224,6 +218,10 @@ class Settings(Section):
     @property
     def active(self) -> bool:
         return any(table_format.enabled for table_format in self.formats.values())
+
+    @property
+    def names_a_server(self) -> bool:
+        return bool(self.uri or self.snapshot)
 
     @property
     def cache_directory(self) -> Path:

@@ -1,6 +1,6 @@
 """spark-submit's command line: what it configures, and changing that without disturbing the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -86,10 +86,11 @@ class CommandLine:
     def named(self, name: str) -> list[Flag]:
         return [flag for flag in self.flags if flag.name == name]
 
-    def setter(self, key: str) -> Flag | None:
-        """The flag that decides `key`, if any does."""
-        setters = [flag for flag in self._setters() if flag.setting and flag.setting[0] == key]
-        return setters[-1] if setters else None
+    def assignments(self, values: Mapping[str, str]) -> dict[Flag, str]:
+        """For each of these keys that a flag decides, the value that makes that flag set it."""
+        deciding = {flag.setting[0]: flag for flag in self._setters() if flag.setting}
+        pairs = ((key, flag) for key, flag in deciding.items() if key in values)
+        return {flag: values[key] if flag.name in _KEY_OF_FLAG else f"{key}={values[key]}" for key, flag in pairs}
 
     def _setters(self) -> list[Flag]:
         return sorted((flag for flag in self.flags if flag.setting), key=lambda flag: flag.name in _KEY_OF_FLAG)
@@ -107,7 +108,7 @@ class CommandLine:
         direct = [Entry(*flag.setting, flag.name) for flag in self._setters() if flag.setting]
         return Configuration(base.defaults, (*base.job, *extra, *direct), base.defaults_apply)
 
-    def changed(self, values: dict[Flag, str | None]) -> list[str]:
+    def changed(self, values: Mapping[Flag, str | None]) -> list[str]:
         """The words, with these flags given new values in their own spelling. None removes a flag."""
         words = list(self.words)
         for flag in sorted(values, key=lambda flag: -flag.start):

@@ -51,7 +51,10 @@ def hadoop_aws(build: Build) -> list[Artifact]:
             f"lakewire does not know which AWS SDK goes with the Hadoop {hadoop} of Spark {build.minor}.",
             "add hadoop-aws of that version to spark.jars.packages.",
         )
-    return [Artifact("org.apache.hadoop", "hadoop-aws", hadoop), *map(Artifact.parse, versions.HADOOP_AWS_NEEDS[hadoop])]
+    return [
+        Artifact("org.apache.hadoop", "hadoop-aws", hadoop),
+        *map(Artifact.parse, versions.HADOOP_AWS_NEEDS[hadoop]),
+    ]
 
 
 def _fits(release: IcebergRelease | LanceLine, spark: Version) -> bool:

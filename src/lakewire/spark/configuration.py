@@ -1,6 +1,5 @@
 """The configuration that a Spark has before lakewire adds to it, in Spark's own precedence."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -69,6 +68,12 @@ def items(value: str | None) -> list[str]:
     return [item.strip() for item in (value or "").split(",") if item.strip()]
 
 
+def joined(value: str | None, more: Iterable[str]) -> str:
+    """One of Spark's lists, with the items that it lacks at its end."""
+    theirs = items(value)
+    return ",".join([*theirs, *(item for item in more if item not in theirs)])
+
+
 def by_catalog(conf: Mapping[str, str]) -> dict[str, dict[str, str]]:
     """Each catalog's sub-keys. Its class stands under the empty key."""
     catalogs: dict[str, dict[str, str]] = {}
@@ -83,12 +88,5 @@ def catalog_key(name: str, option: str = "") -> str:
     return f"{CATALOG}{name}.{option}" if option else CATALOG + name
 
 
-def quoted(name: str) -> str:
-    """A catalog's name as SQL needs it."""
-    # Spark's lexer reads names such as 1e5 and 10L as numbers.
-    bare = re.fullmatch(r"\w+", name, re.ASCII) and not re.fullmatch(r"\d+(e\d+)?([lsydf]|bd)?", name, re.I)
-    return name if bare else "`" + name.replace("`", "``") + "`"
-
-
-def entries_of(values: Iterable[tuple[str, str]], source: str) -> tuple[Entry, ...]:
-    return tuple(Entry(key, value, source) for key, value in values)
+def catalog_of(key: str) -> str | None:
+    return key[len(CATALOG) :].partition(".")[0] if key.startswith(CATALOG) else None

@@ -54,7 +54,10 @@ class PropertiesFile:
 
 
 def load(path: Path) -> PropertiesFile:
-    data = files.read(path)
+    return from_bytes(files.read(path), path)
+
+
+def from_bytes(data: bytes, path: Path) -> PropertiesFile:
     if files.wide_encoding(data):
         _log.warning("%s is UTF-16 or UTF-32. Spark itself reads no key from it until it is saved as UTF-8.", path)
         return parse(files.decode(data, path), path)

@@ -135,7 +135,7 @@ class Client:
                 url = answer.headers["Location"]
             if uris.origin(url) != uris.origin(service.uri):
                 raise RedirectError(
-                    f"{service} redirects to {url.partition('?')[0][:200]}, another origin, where credentials may not go.",
+                    f"{service} redirects to {url.partition('?')[0][:200]}, another origin; lakewire does not follow.",
                     "if that is the server, configure its address instead. If it is a login page, set auth.",
                 )
         raise RedirectError(f"{service} redirects in a loop.", "check the gateway's rules for this path.")
@@ -214,7 +214,7 @@ def _tls_arguments(tls: Tls) -> dict[str, Any]:
         if tls.cert_file:
             setting = f"tls.cert_file ({tls.cert_file}) with tls.key_file ({tls.key_file or 'not set'})"
             arguments["cert"] = (os.fspath(tls.cert_file), os.fspath(tls.key_file or tls.cert_file))
-            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_cert_chain(*arguments["cert"], password="")
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_cert_chain(tls.cert_file, tls.key_file, password="")
     except OSError as error:
         raise SettingsError(
             f"cannot use {setting}: {error.strerror}.", "it must be PEM, and a key must have no passphrase."

@@ -166,7 +166,13 @@ class OAuth2(Bearer):
         return self.token_url, self.credential.reveal(), oauth.parameters(self.auth)
 
 
-_KINDS: dict[str, type[Identity]] = {"none": Identity, "simple": Simple, "basic": Basic, "token": Token, "oauth2": OAuth2}
+_KINDS: dict[str, type[Identity]] = {
+    "none": Identity,
+    "simple": Simple,
+    "basic": Basic,
+    "token": Token,
+    "oauth2": OAuth2,
+}
 
 
 def identity_of(auth: Auth | None, settings: Settings) -> Identity:

@@ -29,9 +29,7 @@ class Lease(Generic[T]):
 class Renewing(Generic[T]):
     """A value that is fetched again shortly before it expires. Threads may share one."""
 
-    def __init__(
-        self, fetch: Callable[[], Lease[T]], policy: Renewal, clock: Callable[[], float] = time.time
-    ) -> None:
+    def __init__(self, fetch: Callable[[], Lease[T]], policy: Renewal, clock: Callable[[], float] = time.time) -> None:
         self._fetch, self._policy, self._clock = fetch, policy, clock
         self._lock = threading.Lock()
         self._lease: Lease[T] | None = None
@@ -48,7 +46,7 @@ class Renewing(Generic[T]):
         attempts = self._attempts
         with self._lock:
             # Whoever waited for a renewal shares its outcome, and does not start another.
-            if attempts == self._attempts and self.seconds_until_due() <= 0:
+            if attempts == self._attempts and (self._lease is None or self.seconds_until_due() <= 0):
                 self._renew()
             if self._lease and not (self._failure and self._expired(self._lease)):
                 return self._lease
@@ -63,9 +61,10 @@ class Renewing(Generic[T]):
                 self._lease = None
 
     def seconds_until_due(self) -> float:
+        """How long the value in hand will do. With none in hand, nothing is waiting to be renewed."""
         lease = self._lease
         if lease is None:
-            return 0
+            return math.inf
         due = self._attempted_at + self._policy.min_interval
         if lease.expires_at is not None:
             due = min(max(due, lease.expires_at - self._policy.threshold), lease.expires_at)

@@ -1,0 +1,5 @@
+"""`python -m lakewire`."""
+
+from lakewire.cli.app import main
+
+main()

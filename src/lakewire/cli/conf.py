@@ -1,0 +1,66 @@
+from dataclasses import replace
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lakewire.cli.console import show
+from lakewire.cli.options import AllowShrink, SparkVersion, reads_a_server
+from lakewire.delivery import conffile
+from lakewire.delivery.formats import FORMATS
+from lakewire.delivery.shared import Inputs
+from lakewire.errors import SettingsError
+
+Format = Enum("Format", {name: name for name in FORMATS})  # type: ignore[misc]
+_DEFAULT = Format("spark-defaults")
+
+
+@reads_a_server
+def conf(
+    inputs: Inputs,
+    output_format: Annotated[Format, typer.Option("--format", help="How to write the keys.")] = _DEFAULT,
+    output: Annotated[
+        Path | None, typer.Option(metavar="FILE", show_default="standard output", help="Write this whole file.")
+    ] = None,
+    update: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", show_default="none", help="Rewrite only lakewire's block in this properties file."
+        ),
+    ] = None,
+    check: Annotated[
+        bool,
+        typer.Option(
+            "--check", show_default="off", help="Write nothing; print a diff and exit 1 if the file has drifted."
+        ),
+    ] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", show_default="off", help="Say where each key came from.")
+    ] = False,
+    allow_shrink: AllowShrink = False,
+    reveal_secrets: Annotated[
+        bool,
+        typer.Option("--reveal-secrets", show_default="off", help="Write secrets' values, and files with mode 0600."),
+    ] = False,
+    spark_version: SparkVersion = None,
+) -> None:
+    """Print or write the Spark configuration for the catalogs."""
+    inputs = replace(inputs, arguments={**inputs.arguments, "spark_version": spark_version})
+    style = conffile.Style(output_format.value, explain, reveal_secrets)
+    if update and (output or style.format != "spark-defaults"):
+        raise SettingsError("--update edits a properties file, so it goes with neither --output nor another --format.")
+    if update:
+        change = conffile.as_block(inputs, style, update)
+    elif output:
+        change = conffile.as_file(inputs, style, output, fresh=check)
+    elif check:
+        raise SettingsError("--check needs a file to compare with.", "add --update FILE or --output FILE.")
+    else:
+        show(conffile.as_text(inputs, style)[0])
+        return
+    if not check:
+        change.write(allow_shrink=allow_shrink)
+    elif change.before != change.after:
+        show("".join(f"{line}\n" for line in change.diff()))
+        raise typer.Exit(1)

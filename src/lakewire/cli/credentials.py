@@ -1,0 +1,18 @@
+import json
+from typing import Annotated
+
+import typer
+
+from lakewire.cli.console import show
+from lakewire.cli.options import reads_a_server
+from lakewire.delivery.credentials import credential_process, vended_keys
+from lakewire.delivery.shared import Inputs
+
+
+@reads_a_server
+def credentials(
+    inputs: Inputs,
+    table: Annotated[str, typer.Argument(metavar="CATALOG.NAMESPACE.TABLE", help="An Iceberg table on S3.")],
+) -> None:
+    """Print a table's vended keys, for AWS's credential_process."""
+    show(json.dumps(credential_process(vended_keys(inputs, table).lease())) + "\n")

@@ -1,0 +1,8 @@
+from lakewire.cli.console import show
+
+
+def demo() -> None:
+    """Start the sandbox and Spark, write to three catalogs, and print a join across them."""
+    from lakewire.sandbox.demo import run_demo
+
+    run_demo(show)

@@ -1,0 +1,18 @@
+import logging
+import shlex
+import signal
+
+from lakewire.cli.console import show
+
+_log = logging.getLogger("lakewire")
+
+
+def sandbox() -> None:
+    """Run real Iceberg and Lance servers behind a stand-in for Gravitino, until Ctrl-C."""
+    from lakewire.sandbox.stack import Sandbox
+
+    with Sandbox() as running:
+        show("".join(f"export {name}={shlex.quote(value)}\n" for name, value in running.environment.items()))
+        _log.info("the sandbox runs. Paste these lines into another terminal. Ctrl-C stops it and deletes its data.")
+        while True:
+            signal.pause()

@@ -1,0 +1,12 @@
+"""`lakewire-submit`, whose command line is exactly spark-submit's."""
+
+import sys
+
+from lakewire.cli.console import reporting
+from lakewire.delivery.launcher import prepare
+from lakewire.delivery.shared import Inputs
+
+
+def main() -> None:
+    with reporting():
+        prepare(Inputs({}), sys.argv[1:], "spark-submit").run()

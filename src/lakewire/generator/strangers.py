@@ -1,0 +1,30 @@
+"""In one user's session: the catalogs outside that user's plan, which must not keep a shared identity."""
+
+from collections.abc import Iterator
+
+from lakewire import resolver, uris
+from lakewire.errors import SettingsError
+from lakewire.generator.selection import USERS_OWN, Selection
+from lakewire.generator.tableformat import TableFormat
+from lakewire.generator.target import Target
+from lakewire.settings.model import Settings
+from lakewire.spark.configuration import by_catalog
+
+
+def strangers(table_format: TableFormat, selection: Selection, settings: Settings, target: Target) -> Iterator[str]:
+    """Those that use our service, and so can take this user's identity. One from a block that cannot is an error."""
+    service = resolver.resolve(table_format.name, settings, selection.inventory).uri
+    services = {uris.origin(uri) for uri in (service, *(own.uri for own in settings.catalogs.values())) if uri}
+    planned = {candidate.spark_name for candidate in selection.candidates}
+    listed = {skip.catalog.name for skip in selection.skips if skip.reason == USERS_OWN}
+    for name, keys in by_catalog(target.conf.effective).items():
+        if name in planned or keys.get("") not in table_format.classes:
+            continue
+        if uris.origin(keys.get("uri", "")) in services:
+            yield name
+        elif "" in target.block_catalogs.get(name, ()) or (name in listed and keys.get(table_format.name_key) == name):
+            raise SettingsError(
+                f'the catalog "{name}" would keep its shared identity: its uri is {keys.get("uri")}, and this '
+                f"user's credentials may go only to {service}.",
+                f"set {table_format.name}.uri to the address that it uses, or take it out of Spark's configuration.",
+            )

@@ -1,0 +1,22 @@
+"""Names as Spark's SQL writes them."""
+
+import re
+
+from lakewire.errors import SettingsError
+
+_PART = r"`(?:[^`]|``)+`|[^.`]+"
+
+
+def quoted(name: str) -> str:
+    """A catalog's name as SQL needs it."""
+    # Spark's lexer reads names such as 1e5 and 10L as numbers.
+    bare = re.fullmatch(r"\w+", name, re.ASCII) and not re.fullmatch(r"\d+(e\d+)?([lsydf]|bd)?", name, re.I)
+    return name if bare else "`" + name.replace("`", "``") + "`"
+
+
+def split_table(table: str) -> tuple[str, tuple[str, ...], str]:
+    """The catalog, the namespace's levels and the table of `CATALOG.NAMESPACE.TABLE`."""
+    if not re.fullmatch(rf"(?:{_PART})(?:\.(?:{_PART})){{2,}}", table.strip()) or not table.isprintable():
+        raise SettingsError(f'"{table}" is not a table\'s full name.', "write it as CATALOG.NAMESPACE.TABLE.")
+    parts = [p[1:-1].replace("``", "`") if p.startswith("`") else p for p in re.findall(_PART, table.strip())]
+    return parts[0], tuple(parts[1:-1]), parts[-1]

@@ -1,0 +1,67 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from lakewire.spark.ivy import cache_directory
+from tests.support.cli import run_in_process
+from tests.support.server import FakeServer
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+# Downloaded jars are kept between runs. Everything else that lakewire would find on this machine is hidden.
+JAR_CACHE = cache_directory() / "jars"
+_HIDDEN = ("LAKEWIRE_", "_LAKEWIRE_", "SPARK_", "PYSPARK_", "HADOOP_", "AWS_", "GRAVITINO_", "JUPYTERHUB_")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _machine(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(_HIDDEN) or name.lower().endswith("_proxy"):
+                patch.delenv(name)
+        cache = tmp_path_factory.mktemp("cache")
+        JAR_CACHE.mkdir(parents=True, exist_ok=True)
+        (cache / "jars").symlink_to(JAR_CACHE)
+        patch.setenv("LAKEWIRE_CACHE_DIR", str(cache))
+        patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+        patch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+        patch.setenv("GRAVITINO_USER", "tester")
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(request, tmp_path_factory, monkeypatch):
+    """A test that starts no JVM sees no jar and no inventory of any other test."""
+    if not request.node.get_closest_marker("java"):
+        monkeypatch.setenv("LAKEWIRE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture
+def server():
+    """A Gravitino on a real socket, whose catalogs and answers the test sets."""
+    with FakeServer() as running:
+        yield running
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Runs `lakewire WORDS...` in this process, and returns its `code`, `out` and `err`."""
+    return lambda *words: run_in_process(words, capsys, monkeypatch)
+
+
+@pytest.fixture
+def lake(server, monkeypatch):
+    """`server`, with lakewire pointed at it and at REST services that nothing will call."""
+    monkeypatch.setenv("LAKEWIRE_URI", server.uri)
+    monkeypatch.setenv("LAKEWIRE_METALAKE", "lake")
+    monkeypatch.setenv("LAKEWIRE_ICEBERG__URI", f"{server.uri}/iceberg")
+    monkeypatch.setenv("LAKEWIRE_LANCE__URI", f"{server.uri}/lance")
+    return server
