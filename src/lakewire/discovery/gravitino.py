@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
-from lakewire.discovery.inventory import MAX_CATALOGS
+from lakewire.discovery.inventory import MAX_CATALOGS, lists_too_many
 from lakewire.errors import ServerError
 from lakewire.text import some
 from lakewire.transport.answer import Answer
@@ -36,14 +36,16 @@ class Gravitino:
 
     def listed(self, answer: Answer, key: str) -> list[Any]:
         """The list in a successful answer. A failed listing is never an empty one."""
+        if lists_too_many(answer.body):
+            raise ServerError(
+                f"{self.service} lists more than the limit of {MAX_CATALOGS:,} catalogs.",
+                "name the catalogs that you need with --include.",
+            )
         items = answer.json.get(key)
         if not answer.ok or not isinstance(items, list) or answer.json.get("code"):
             raise self.refusal(answer)
-        if len(items) > MAX_CATALOGS:
-            raise ServerError(
-                f"{self.service} lists {len(items):,} catalogs, over the limit of {MAX_CATALOGS:,}.",
-                "name the catalogs that you need with --include.",
-            )
+        if len(items) > MAX_CATALOGS:  # Too few of them are objects, or they would have been counted.
+            raise ServerError(f"{self.service} sent a malformed list, past the limit of {MAX_CATALOGS:,} catalogs.")
         return items
 
     def refusal(self, answer: Answer) -> ServerError:

@@ -1,9 +1,34 @@
 """The inventory: the little that lakewire keeps of a server's catalogs."""
 
+import json
 from dataclasses import dataclass
 from typing import NamedTuple
 
 MAX_CATALOGS = 50_000
+# Gravitino writes three, which leaves room for what later versions add.
+_OBJECTS_PER_CATALOG = 20
+
+
+def lists_too_many(document: str | bytes) -> bool:
+    """Whether a JSON text is past the limit, found without building it, which would take many times its size."""
+    objects = 0
+
+    def measure(item: dict[str, object]) -> None:
+        nonlocal objects
+        objects += 1
+        too_long = any(isinstance(value, list) and len(value) > MAX_CATALOGS for value in item.values())
+        if too_long or objects > _OBJECTS_PER_CATALOG * MAX_CATALOGS:
+            raise OverflowError
+
+    braces = document.count("{") if isinstance(document, str) else document.count(b"{")
+    try:
+        if braces > MAX_CATALOGS:
+            json.loads(document, object_hook=measure)
+    except OverflowError:
+        return True
+    except (ValueError, RecursionError):
+        pass  # Whoever reads the text says what is wrong with it.
+    return False
 
 
 class Catalog(NamedTuple):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from lakewire import files
-from lakewire.discovery.inventory import MAX_CATALOGS, Catalog, Inventory
+from lakewire.discovery.inventory import MAX_CATALOGS, Catalog, Inventory, lists_too_many
 from lakewire.errors import SettingsError
 
 FORMAT_VERSION = 1
@@ -38,6 +38,8 @@ def dumps(inventory: Inventory) -> str:
 
 def load(path: Path) -> Inventory:
     text = files.decode(files.read(path, MAX_BYTES), path)
+    if lists_too_many(text):
+        raise SettingsError(f"{path} lists more than the limit of {MAX_CATALOGS:,} catalogs.")
     try:
         return _inventory(json.loads(text, object_pairs_hook=_without_duplicates), path)
     except json.JSONDecodeError as error:
@@ -65,8 +67,6 @@ def _inventory(data: Any, path: Path) -> Inventory:
             "upgrade lakewire.",
         )
     items, only = _field(data, "catalogs", list), _field(data, "only", list, optional=True)
-    if len(items) > MAX_CATALOGS:
-        raise SettingsError(f"{path} lists {len(items):,} catalogs, over the limit of {MAX_CATALOGS:,}.")
     catalogs = {catalog.name: catalog for catalog in map(_catalog, items)}
     if len(catalogs) < len(items):
         raise ValueError("it lists a catalog twice")

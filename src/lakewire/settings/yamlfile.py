@@ -10,6 +10,7 @@ from lakewire.settings.layer import KeyPath, Layer
 
 MAX_DEPTH = 32
 MAX_VALUES = 500_000
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels."
 _NULLS = ("", "~", "null", "Null", "NULL")
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
@@ -58,7 +59,7 @@ def _check_limits(text: str, path: Path) -> None:
         if stack:
             stack[-1][3] = max(stack[-1][3], depth)
         if depth > MAX_DEPTH:
-            raise SettingsError(f"{_place(path, event)}: nested deeper than the limit of {MAX_DEPTH} levels.")
+            raise SettingsError(f"{_place(path, event)}: {_TOO_DEEP}")
         if size > files.MAX_FILE_BYTES or values > MAX_VALUES:
             raise SettingsError(
                 f"{_place(path, event)}: with its aliases expanded, this is over the limit of 16 MiB or "
@@ -77,6 +78,8 @@ def _unreadable(error: yaml.YAMLError, text: str, path: Path) -> SettingsError:
         line = text.count("\n", 0, bad.start() if bad else 0) + 1
         return SettingsError(f"{path}:{line}: this line holds a control character, which YAML forbids.")
     mark = error.problem_mark
+    if "nesting depth" in (error.problem or ""):  # libyaml reads ahead, and may meet its own limit before ours.
+        return SettingsError(f"{path}:{mark.line + 1}: {_TOO_DEEP}")
     source = "".join(text.splitlines()[mark.line : mark.line + 1])
     if "\t" in source[: len(source) - len(source.lstrip())]:
         return SettingsError(f"{path}:{mark.line + 1}: this line is indented with a tab.", "YAML needs spaces there.")

@@ -1,0 +1,25 @@
+# A job for the Spark Operator. Write the catalogs as a merge patch for it, and commit both:
+#   lakewire conf --format k8s --spark-version 3.5 --output catalogs.yaml
+#   kubectl patch --local -f spark-application.yaml --type merge --patch-file catalogs.yaml -o yaml | kubectl apply -f -
+# The patch replaces spark.sql.extensions. To keep your own, put them in a properties file and pass --spark-conf.
+apiVersion: sparkoperator.k8s.io/v1beta2
+kind: SparkApplication
+metadata:
+  name: etl
+spec:
+  type: Python
+  mode: cluster
+  sparkVersion: "3.5.10"
+  image: my-spark:3.5.10 # Built with: lakewire jars --into /opt/spark/jars
+  mainApplicationFile: local:///opt/jobs/etl.py
+  sparkConf:
+    spark.sql.shuffle.partitions: "64"
+  driver:
+    serviceAccount: spark
+    # The variables that `lakewire conf` names.
+    env:
+      - name: LAKE_CREDENTIAL
+        valueFrom:
+          secretKeyRef: {name: lake, key: credential}
+  executor:
+    instances: 2

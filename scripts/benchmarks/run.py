@@ -1,0 +1,154 @@
+"""Measures pairs of runs in turn, so that both sides of each ratio meet the same machine."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+from pyspark.sql import SparkSession
+
+import lakewire
+from lakewire.sandbox.catalogs import ICEBERG, SandboxCatalog
+from lakewire.sandbox.gravitino import Gravitino
+from lakewire.spark.installation import find_installation
+
+HERE = Path(__file__).parent
+LAKEWIRE = str(Path(sys.executable).with_name("lakewire"))
+# As many, and as long, as those of a real JDBC-backed catalog.
+PROPERTIES = {
+    "catalog-backend": "jdbc",
+    "jdbc-driver": "org.postgresql.Driver",
+    "jdbc-initialize": "true",
+    "uri": "jdbc:postgresql://metadata.example.com:5432/iceberg",
+    "warehouse": "file:///data/warehouse",
+}
+# A child's peak memory starts from its parent's, so a small process stands between.
+PEAK = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True); "
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+
+
+def output(server, *command, **variables):
+    environment = {**os.environ, **server.environment, **variables}
+    done = subprocess.run(list(map(str, command)), env=environment, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{command} failed:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def seconds(server, *command, **variables):
+    start = time.perf_counter()
+    output(server, *command, **variables)
+    return time.perf_counter() - start
+
+
+def megabytes(server, *command):
+    peak = int(output(server, sys.executable, "-c", PEAK, *command))
+    return f"{peak * (1 if sys.platform == 'darwin' else 1024) / 1e6:.0f} MB"
+
+
+def compare(work, ours, theirs, rounds, note=""):
+    """One round warms both up and is not counted. The side that goes first alternates."""
+    pairs = [(ours(), theirs()) if number % 2 else (theirs(), ours())[::-1] for number in range(rounds + 1)][1:]
+    ratios = sorted(first / second for first, second in pairs)
+    medians = " / ".join(f"{statistics.median(side):.2f} s" for side in zip(*pairs, strict=True))
+    print(
+        f"| {work} | {medians} | {statistics.median(ratios):.2f} | {ratios[0]:.2f} to {ratios[-1]:.2f} | {note} |",
+        flush=True,
+    )
+
+
+def start(servers, folder, options):
+    server = servers(1000)
+    official = partial(seconds, server, options.official, HERE / "official.py")
+    ours = {line for line in output(server, LAKEWIRE, "conf").splitlines() if not line.startswith("#")}
+    assert ours == set(output(server, options.official, HERE / "official.py").splitlines())
+    memory = f"{megabytes(server, LAKEWIRE, 'conf')} / {megabytes(server, options.official, HERE / 'official.py')}"
+    compare(
+        "`conf` / the official client", partial(seconds, server, LAKEWIRE, "conf"), official, options.rounds, memory
+    )
+    # Spark's real jars, and in place of its launcher a program that ends at once.
+    (folder / "home" / "bin").mkdir(parents=True)
+    (folder / "home" / "jars").symlink_to(find_installation().home / "jars")
+    (folder / "home" / "bin" / "spark-submit").write_text("#!/bin/sh\n")
+    (folder / "home" / "bin" / "spark-submit").chmod(0o755)
+    wrapper = partial(seconds, server, f"{LAKEWIRE}-submit", "job.py", SPARK_HOME=str(folder / "home"))
+    compare("the wrapper / the official client", wrapper, official, options.rounds)
+
+
+def scale(servers, folder, options):
+    def update(server):
+        (folder / "update.conf").write_text("spark.app.name mine\n")
+        return seconds(server, LAKEWIRE, "conf", "--update", folder / "update.conf")
+
+    def update_again(server):
+        return seconds(server, LAKEWIRE, "conf", "--update", folder / f"{len(server.catalogs)}.conf")
+
+    def register(server):
+        session = spark.newSession()
+        os.environ.update(server.environment)
+        begun = time.perf_counter()
+        assert len(lakewire.register(session, jars="provided").added) == len(server.catalogs)
+        return time.perf_counter() - begun
+
+    large, small = servers(10_000), servers(1000)
+    sides = {"`conf`": lambda server: seconds(server, LAKEWIRE, "conf"), "`--update`, new": update}
+    sides["`--update`, unchanged"] = update_again
+    for work, measure in sides.items():
+        note = megabytes(large, LAKEWIRE, "conf") if work == "`conf`" else ""
+        compare(f"{work}, 10,000 / 1,000", partial(measure, large), partial(measure, small), options.rounds, note)
+    extension = "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions"
+    spark = SparkSession.builder.config(
+        map={"spark.sql.extensions": extension, "spark.log.level": "ERROR"}
+    ).getOrCreate()
+    try:
+        compare("`register`, 10,000 / 1,000", partial(register, large), partial(register, small), options.rounds)
+    finally:
+        spark.stop()
+
+
+def session(servers, folder, options):
+    def until_the_result(*words):
+        begun = time.time()
+        return float(output(server, sys.executable, HERE / "driver.py", *words).split()[-1]) - begun
+
+    server = servers(1000)
+    conf = json.loads(output(server, LAKEWIRE, "conf", "--format", "json", "--spark-home", find_installation().home))
+    plain = partial(
+        until_the_result, "plain", *(f"{key}={conf[key]}" for key in ("spark.jars", "spark.sql.extensions"))
+    )
+    compare("`session()` / plain Spark", partial(until_the_result, "lakewire"), plain, options.rounds)
+
+
+def main():
+    parts = {part.__name__: part for part in (start, session, scale)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--official", required=True, help="a Python that has apache-gravitino")
+    parser.add_argument("--rounds", type=int, default=9, help="pairs of runs for each ratio (default: 9)")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)} (default: all)")
+    options = parser.parse_args()
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        (folder / "spark-defaults.conf").write_text(
+            f"spark.master local[2]\nspark.ui.enabled false\nspark.sql.warehouse.dir {folder}/warehouse\n"
+        )
+        os.environ.update(SPARK_CONF_DIR=str(folder), SPARK_LOCAL_IP="127.0.0.1", LAKEWIRE_CONFIG=os.devnull)
+
+        def servers(size):
+            catalogs = (SandboxCatalog(f"c{number}", ICEBERG, PROPERTIES) for number in range(size))
+            return stack.enter_context(Gravitino(catalogs))
+
+        print("| Work / beside | Medians | Ratio | Spread | Peak memory |\n|---|---|---|---|---|")
+        for name in options.parts or parts:
+            parts[name](servers, folder, options)
+
+
+main()

@@ -1,0 +1,82 @@
+import os
+import time
+from pathlib import Path
+
+import pytest
+
+import lakewire
+from tests.support.server import refusal
+
+
+def copies():
+    return list(Path(os.environ["LAKEWIRE_CACHE_DIR"], "inventories").iterdir())
+
+
+def age(hours):
+    for path in copies():
+        os.utime(path, (time.time() - hours * 3600,) * 2)
+
+
+def test_young_copy_saves_the_request(lake):
+    first = lakewire.plan().conf
+    lake.requests.clear()
+
+    assert (lakewire.plan(cache={"max_age": "1h"}).conf, lake.requests) == (first, [])
+    age(2)
+    lakewire.plan(cache={"max_age": "1h"})
+    assert lake.requests
+
+
+@pytest.mark.parametrize("outage", ["stopped", 500, 503])
+def test_outage_uses_the_last_good_copy_and_gives_its_age(outage, lake, caplog):
+    first = lakewire.plan().conf
+    age(3.5)
+    lake.override = lambda request: refusal(outage)
+    if outage == "stopped":
+        lake.stop()
+
+    assert lakewire.plan().conf == first
+    assert "which is 3 hours old" in caplog.text
+    age(25)
+    with pytest.raises(lakewire.ServerError):
+        lakewire.plan()
+
+
+@pytest.mark.parametrize("status", [401, 403, 404])
+def test_refusal_never_uses_the_copy_not_even_in_a_later_outage(status, lake):
+    lakewire.plan()
+
+    for answer in (status, 500):
+        lake.override = lambda request, answer=answer: refusal(answer)
+        with pytest.raises(lakewire.ServerError, match=str(answer)):
+            lakewire.plan()
+
+
+@pytest.mark.parametrize(
+    "other",
+    [{"metalake": "other"}, {"include": ["sales"]}, {"auth": {"user": "bob"}}, {"headers": {"X-Tenant": "b"}}],
+)
+def test_copy_is_only_for_the_same_question_from_the_same_identity(other, lake):
+    lakewire.plan()
+    lake.override = lambda request: refusal(503)
+
+    with pytest.raises(lakewire.ServerError):
+        lakewire.plan(**other)
+
+
+@pytest.mark.parametrize("words", [["conf", "--update"], ["conf", "--check", "--output"], ["snapshot", "--output"]])
+def test_files_are_never_made_from_the_copy(words, lake, cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("LAKEWIRE_CACHE__MAX_AGE", "1h")
+    lakewire.plan()
+    lake.override = lambda request: refusal(500)
+
+    assert (cli(*words, tmp_path / "f").code, list(tmp_path.iterdir())) == (3, [])
+
+
+def test_corrupt_or_unwritable_cache_is_no_error(lake, tmp_path):
+    first = lakewire.plan().conf
+    copies()[0].write_text('{"format_version": 1, "cata')
+    (tmp_path / "file").touch()
+
+    assert lakewire.plan(cache={"max_age": "1h"}).conf == first
+    assert lakewire.plan(cache={"max_age": "1h", "directory": tmp_path / "file"}).conf == first

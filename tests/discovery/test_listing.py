@@ -1,0 +1,85 @@
+import pytest
+
+import lakewire
+from lakewire.sandbox.web import Response
+from tests.support.plans import reasons
+from tests.support.server import iceberg, refusal
+
+
+def test_malformed_catalogs_are_skipped_and_unknown_fields_ignored(lake):
+    lake.catalogs = [
+        {**iceberg("good"), "new-field": [1]},
+        {"name": "bare", "provider": "LAKEHOUSE-ICEBERG"},
+        {"name": "no_provider"},
+        {"name": "listed", "provider": "lakehouse-iceberg", "properties": []},
+        iceberg("nested", in_use={}),
+        "text",
+    ]
+
+    plan = lakewire.plan()
+
+    assert [entry.name for entry in plan.catalogs] == ["bare", "good"]
+    assert [name for name, why in reasons(plan).items() if "malformed" in why] == [
+        "(entry 6)",
+        "listed",
+        "nested",
+        "no_provider",
+    ]
+
+
+def test_hidden_value_is_never_a_value(lake):
+    lake.catalogs = [iceberg("sales", iceberg_rest_catalog_name="******")]
+
+    assert lakewire.plan().conf["spark.sql.catalog.sales.warehouse"] == "sales"
+
+
+def test_wrong_metalake_names_the_others(lake):
+    listing = Response.of({"metalakes": [{"name": "staging"}, {"name": "lake"}]})
+    lake.override = lambda request: listing if request.path == "/api/metalakes" else None
+
+    for include in (["*"], ["sales"]):
+        with pytest.raises(lakewire.ServerError, match=r'no metalake "a/../b".\nhint: it has "lake" and "staging"'):
+            lakewire.plan(metalake="a/../b", include=include)
+    assert lake.targets[0].startswith("/api/metalakes/a%2F..%2Fb/")
+
+
+def test_listing_that_fails_for_every_catalog_is_not_an_empty_one(lake):
+    lake.override = lambda request: None if request.target.endswith("/catalogs") else refusal(500, message="db is down")
+
+    with pytest.raises(lakewire.ServerError, match="db is down"):
+        lakewire.plan()
+
+
+def test_advertised_address_is_used_and_its_failure_never_reaches_a_file(lake, cli, tmp_path, monkeypatch):
+    monkeypatch.delenv("LAKEWIRE_ICEBERG__URI")
+    answers = {"/api/system/iceberg-rest": Response.of({"code": 0, "uri": "http://rest:1/iceberg"})}
+    lake.override = lambda request: answers.get(request.path)
+    assert lakewire.plan().conf["spark.sql.catalog.sales.uri"] == "http://rest:1/iceberg"
+
+    answers["/api/system/iceberg-rest"] = refusal(500)
+
+    assert lakewire.plan().conf["spark.sql.catalog.sales.uri"] == "http://127.0.0.1:9001/iceberg/"
+    assert cli("conf", "--update", tmp_path / "f").code == 3
+
+
+def test_list_shows_every_catalog_even_where_few_were_loaded(lake, cli):
+    listed = cli("list", "--include", "sales", "--format", "json").json["catalogs"]
+
+    assert listed == [
+        {"name": "sales", "spark_name": "sales", "format": "iceberg", "status": "registered", "reason": None},
+        {
+            "name": "vectors",
+            "spark_name": None,
+            "format": None,
+            "status": "skipped",
+            "reason": "does not match include (argument)",
+        },
+    ]
+    assert not any("details" in target for target in lake.targets)
+
+
+def test_with_both_formats_off_no_request_is_made(lake, cli):
+    done = cli("conf", "--no-iceberg", "--no-lance", "--format", "json")
+
+    assert (done.json, lake.requests) == ({}, [])
+    assert "both formats are off" in done.err

@@ -1,0 +1,170 @@
+import pytest
+
+from lakewire import SettingsError
+from lakewire.settings.keywords import Keywords
+from lakewire.settings.loading import load_settings
+from lakewire.settings.model import Settings
+from lakewire.spark.configuration import Configuration
+from lakewire.spark.properties import Entry
+
+G = "spark.sql.gravitino."
+
+
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    def load(job=(), env=(), yaml=None, defaults=(), **arguments):
+        for name, value in dict(env).items():
+            monkeypatch.setenv(f"LAKEWIRE_{name}", value)
+        if yaml is not None:
+            (tmp_path / "lakewire.yaml").write_text(yaml)
+            monkeypatch.setenv("SPARK_CONF_DIR", str(tmp_path))
+        layers = (
+            tuple(Entry(key if key.startswith("spark.") else G + key, value, "f") for key, value in dict(keys).items())
+            for keys in (defaults, job)
+        )
+        return load_settings(arguments, Configuration(*layers), None)
+
+    return load
+
+
+@pytest.mark.parametrize("strongest", range(5))
+def test_sources_rank_as_documented(strongest, load):
+    sources = [
+        {"metalake": "0"},
+        {"job": {"metalake": "1"}},
+        {"env": {"METALAKE": "2"}},
+        {"yaml": "metalake: 3"},
+        {"defaults": {"metalake": "4"}},
+    ]
+
+    assert load(**{k: v for source in sources[strongest:] for k, v in source.items()}).metalake == str(strongest)
+
+
+@pytest.mark.parametrize(
+    ("typed", "uri"),
+    [
+        (" HTTP://Gravitino.Example.com:8090/ ", "http://gravitino.example.com:8090"),
+        ("http://g:8090/api", "http://g:8090"),
+        ("https://g//Gate/way/API/", "https://g/Gate/way"),
+        ("g:8091", "http://g:8091"),
+        ("g", "http://g:8090"),
+        ("g:8433", "https://g:8433"),
+        ("http://[FD00::1]:8090/", "http://[fd00::1]:8090"),
+        ("[::1]:8090", "http://[::1]:8090"),
+        ("::1", "http://[::1]:8090"),
+        ("http://api", "http://api"),
+    ],
+)
+def test_server_uri_works_as_people_type_it(typed, uri, load):
+    assert load(uri=typed).uri == uri
+
+
+@pytest.mark.parametrize("typed", ["ftp://g", "http://", "http://g:port", "http://g:99999", "a b", "http://[::1"])
+def test_malformed_uri_is_an_error(typed, load):
+    with pytest.raises(SettingsError, match="uri must be an address"):
+        load(uri=typed)
+
+
+@pytest.mark.parametrize(
+    ("sources", "on"),
+    [
+        ({"uri": "g"}, (True, True)),
+        ({"env": {"URI": "g"}}, (True, True)),
+        ({"yaml": "uri: g"}, (True, True)),
+        ({"job": {"uri": "g"}}, (False, False)),
+        ({"defaults": {"uri": "g"}, "job": {"lance.enableRestAccess": "TRUE"}}, (False, True)),
+        ({"uri": "g", "defaults": {"lance.enableRestAccess": "false"}}, (True, False)),
+        ({"uri": "g", "lance": True, "job": {"lance.enableRestAccess": "false"}}, (True, True)),
+        ({"uri": "g", "job": {"spark.plugins": "org.apache.gravitino.spark.connector.plugin.X"}}, (False, True)),
+        ({"yaml": "uri: g\niceberg: {enabled: yes}", "job": {"spark.plugins": "GravitinoSparkPlugin"}}, (True, True)),
+    ],
+)
+def test_formats_are_opt_in(sources, on, load):
+    settings = load(**sources)
+
+    assert (settings.iceberg.enabled, settings.lance.enabled) == on
+
+
+def test_another_server_drops_the_weaker_ones_services_and_credentials(load, caplog):
+    yaml = "uri: a\nmetalake: m\nauth: {token: t}\niceberg: {uri: 'http://a/i', properties: {token: t, x: y}}"
+
+    same, other = load(yaml=yaml, uri="http://A:8090/api"), load(yaml=yaml, uri="b")
+
+    assert (same.iceberg.uri, same.auth.type) == ("http://a/i", "token")
+    assert (other.iceberg.uri, other.auth, other.iceberg.properties, other.metalake) == (None, None, {"x": "y"}, "m")
+    assert len(caplog.messages) == 1 and "auth, iceberg.uri and iceberg.properties.token" in caplog.text
+
+
+def test_stock_connectors_keys_are_read(load):
+    keys = {"authType": "oauth2", "oauth2.serverUri": "https://idp/", "oauth2.tokenPath": "/token", "oauth2.scope": "s"}
+    keys |= {"basic.username": "unused", "lanceREST.uri": "http://l", "icebergREST.catalogProperties.a.b": "c"}
+
+    settings = load(uri="g", defaults=keys, job={"oauth2.credential": "id:se:cret"})
+
+    auth = settings.auth
+    assert (auth.token_url, auth.scope, auth.credential.reveal()) == ("https://idp/token", "s", "id:se:cret")
+    assert (settings.lance.uri, settings.iceberg.properties) == ("http://l", {"a.b": "c"})
+
+
+def test_kerberos_is_refused_only_where_lakewire_is_on(load):
+    assert not load(job={"uri": "g", "authType": "kerberos"}).active
+    with pytest.raises(SettingsError, match=r"authType.*Kerberos, which neither"):
+        load(uri="g", job={"authType": "kerberos"})
+
+
+def test_stronger_auth_replaces_another_kind_and_completes_its_own(load):
+    yaml = "uri: g\nauth: {type: oauth2, token_url: 'http://idp', client_id: a, client_secret: b}"
+
+    assert load(yaml=yaml, auth={"token": "t"}).auth.type == "token"
+    assert load(yaml=yaml, auth={"user": "ann"}).auth.type == "simple"
+    assert load(yaml=yaml, auth={"credential": "c:d"}).auth.token_url == "http://idp"
+
+
+def test_password_in_the_uri_becomes_a_secret(load):
+    settings = load(uri="http://ann:s3%40cret@g:8090", iceberg={"uri": "http://ann:s3cret@i"})
+
+    assert (settings.uri, settings.auth.user, settings.auth.password.reveal()) == ("http://g:8090", "ann", "s3@cret")
+    assert "cret@" not in repr(settings) + str(settings)
+
+
+def test_variables_nest_and_hold_lists(load, caplog):
+    env = {"INCLUDE": "a, b*", "EXCLUDE": '["c"]', "CATALOGS__Fin__NAME": "fin", "PORT": "tcp://x", "ICEBERG_URI": "x"}
+
+    settings = load(env=env)
+
+    assert (settings.include, settings.exclude, settings.catalogs["Fin"].name) == (("a", "b*"), ("c",), "fin")
+    assert caplog.messages == ["LAKEWIRE_ICEBERG_URI is not a setting. Did you mean LAKEWIRE_ICEBERG__URI?"]
+
+
+def test_working_directory_is_never_searched(tmp_path, monkeypatch, load):
+    (tmp_path / "lakewire.yaml").write_text("metalake: planted")
+    monkeypatch.chdir(tmp_path)
+
+    assert load().metalake is None
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"metalak": "x"}, 'unknown setting "metalak".\nhint: did you mean "metalake"'),
+        ({"jars": "some"}, "jars must be 'auto', 'packages' or 'provided'"),
+        ({"timeout": 0}, "timeout must be more than zero"),
+        ({"timeout": "nan"}, "timeout must be a time"),
+        ({"lance": {"enabled": "maybe"}}, "lance.enabled must be true or false"),
+        ({"auth": {"type": "basic", "user": "a"}}, "needs password"),
+        ({"auth": {"type": "none", "token": "a"}}, "has no use for token"),
+        ({"iceberg": {"package": "x"}}, "not a Maven coordinate"),
+        ({"headers": {"A": "x\r\nB: y"}}, "not one line"),
+        ({"catalogs": {"a": {"store": "cehp"}}, "stores": {"ceph": {}}}, 'did you mean "ceph"'),
+        ({"stores": {"a": {"endpoint": "http://h", "ssl": True}}}, "ssl: true against"),
+        ({"stores": {"a": {"buckets": ["x"]}, "b": {"buckets": ["s3://x/"]}}}, 'bucket "x" twice, under a and b'),
+        ({"stores": {"a": {"access_key": "k"}}}, "needs both"),
+    ],
+)
+def test_wrong_setting_is_named(arguments, message, load):
+    with pytest.raises(SettingsError, match=message):
+        load(uri="g", **arguments)
+
+
+def test_keywords_are_the_settings_keys():
+    assert set(Keywords.__annotations__) == {*Settings.model_fields, "config"}

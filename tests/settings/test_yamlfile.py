@@ -1,0 +1,107 @@
+import pytest
+
+from lakewire import SettingsError
+from lakewire.settings.loading import load_settings
+from lakewire.spark.configuration import Configuration
+
+CLEAN = """\
+uri: http://g:8090
+metalake: 2024
+lance:
+  enabled: false
+iceberg:
+  properties: {cache-enabled: true, version: 1.10, header.X-Country: no}
+catalogs:
+  no: {name: off}
+include: [no, 007]
+"""
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(data):
+        (tmp_path / "s.yaml").write_bytes(data if isinstance(data, bytes) else data.encode())
+        return load_settings({"config": tmp_path / "s.yaml"}, Configuration(), None)
+
+    return load
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN,
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("utf-16-le"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "  \n").rstrip(),
+        CLEAN.replace("false", "NO").replace("true", "yes"),
+        CLEAN.replace("false", "' False '").replace("true", "TRUE"),
+        f"---\n# mine\n{CLEAN}exclude:\ntls: ~\n...\n",
+        CLEAN.replace("lance:\n  enabled: false", "lance: off"),
+    ],
+)
+def test_file_reads_the_same_however_it_was_saved(data, load):
+    settings = load(data)
+
+    assert (settings.uri, settings.metalake, settings.lance.enabled) == ("http://g:8090", "2024", False)
+    assert settings.iceberg.properties == {"cache-enabled": "true", "version": "1.10", "header.X-Country": "no"}
+    assert (settings.catalogs["no"].name, settings.include) == ("off", ("no", "007"))
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (
+            "uri: g\nlance:\n  enabeld: true",
+            r's.yaml:3: unknown setting "lance.enabeld".\nhint: did you mean "enabled"',
+        ),
+        ("uri: g\nmetalake: a\nmetalake: b", r's.yaml:3: "metalake" is set twice; it is also on line 2'),
+        ("lance:\n\tenabled: true", r"s.yaml:2: this line is indented with a tab"),
+        (b"uri: g\nmetalake: caf\xe9", r"s.yaml:2: this line is not UTF-8"),
+        ("uri: g\ninclude: [*]", r"s.yaml:2: not valid YAML"),
+        ("uri: g\ninclude: *sales", r"s.yaml:2: this alias"),
+        ("uri: g\n\x00", r"s.yaml:2: .*control character"),
+        ("uri: g\n---\nuri: h", r"s.yaml:2: not valid YAML"),
+        ("- uri", r"s.yaml:1: settings are lines"),
+        ("uri: {{ uri }}", r"s.yaml:1: "),
+        ("uri: g\njars: [a]", r"s.yaml:2: jars must be"),
+        ("uri: g\ntls: yes", r"s.yaml:2: tls must be a mapping"),
+        ("a: &a [*a]", r"s.yaml:1: this alias"),
+        ("[" * 5000, r"limit of 32 levels"),
+        ("a: &a " + "[" * 20 + "]" * 20 + "\nb: " + "[" * 20 + "*a" + "]" * 20, r"s.yaml:2: .*limit of 32 levels"),
+    ],
+)
+def test_fault_is_named_with_its_line(data, message, load):
+    with pytest.raises(SettingsError, match=message):
+        load(data)
+
+
+@pytest.mark.parametrize(
+    "text", ["auth:\n  token: 's3cret", "auth: {token:s3cret}", "auth:\n  token: s3cret: x", "auth:\n  token: [s3cret]"]
+)
+def test_errors_never_quote_a_secret(text, load):
+    with pytest.raises(SettingsError) as raised:
+        load(f"uri: g\n{text}")
+
+    assert "s3cret" not in str(raised.value)
+
+
+def test_anchors_merge_and_other_spellings_work(load):
+    text = "stores:\n  a: &a {region: r, accesskey: k, secretkey: s, bucket_in_path: on}\n  b: {<<: *a, region: x}"
+
+    store = load(text).stores["b"]
+
+    assert (store.region, store.access_key.reveal(), store.secret_key.reveal(), store.path_style) == (
+        "x",
+        "k",
+        "s",
+        True,
+    )
+
+
+def test_catalog_may_have_the_name_of_a_key(load):
+    settings = load("catalogs:\n  properties: {name: a}\n  token: {name: b, properties: {s3: {endpoint: c}}}")
+
+    assert [own.name for own in settings.catalogs.values()] == ["a", "b"]
+    assert settings.catalogs["token"].properties == {"s3.endpoint": "c"}

@@ -1,0 +1,58 @@
+"""The real Ivy, against a Maven repository that the test serves."""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from lakewire.sandbox.web import Response, serve
+from tests.support.cli import run
+from tests.support.sparkhome import jar
+
+pytestmark = pytest.mark.java
+POM = b"<project><groupId>com.acme</groupId><artifactId>runtime</artifactId><version>1.11.0</version></project>"
+
+
+@pytest.fixture
+def mirror(lake, tmp_path, monkeypatch):
+    content, downloads = jar(tmp_path / "runtime.jar", "A").read_bytes(), []
+
+    def answer(request):
+        body = {"runtime-1.11.0.pom": POM, "runtime-1.11.0.jar": content}.get(request.path.rpartition("/")[2])
+        downloads.extend([request.path] if body is content and request.method == "GET" else [])
+        return Response(200, body) if body else Response(404)
+
+    with serve("maven", answer) as root:
+        (tmp_path / "ivy.xml").write_text(
+            '<ivysettings><settings defaultResolver="m"/><resolvers>'
+            f'<ibiblio name="m" m2compatible="true" root="{root}"/></resolvers></ivysettings>'
+        )
+        (tmp_path / "spark-defaults.conf").write_text(f"spark.jars.ivySettings file://{tmp_path}/ivy.xml\n")
+        monkeypatch.setenv("SPARK_CONF_DIR", str(tmp_path))
+        monkeypatch.setenv("LAKEWIRE_CACHE_DIR", str(tmp_path / "a cache"))
+        monkeypatch.setenv("LAKEWIRE_ICEBERG__PACKAGE", "com.acme:runtime:1.11.0")
+        yield content, downloads
+
+
+def test_twenty_runs_at_once_download_a_jar_once(mirror, tmp_path):
+    def fetch(_):
+        return run(sys.executable, "-m", "lakewire", "jars", "--no-lance", "--into", tmp_path / "out")
+
+    with ThreadPoolExecutor(20) as pool:
+        results = list(pool.map(fetch, range(20)))
+
+    assert {(result.code, result.out) for result in results} == {(0, "com.acme:runtime:1.11.0\n")}
+    assert [path.read_bytes() for path in (tmp_path / "out").iterdir()] == [mirror[0]]
+    assert len(mirror[1]) == 1
+
+
+def test_first_download_is_announced_and_a_missing_jar_skips_only_its_format(mirror, cli):
+    import pyspark
+
+    first, second = (cli("conf", "--format", "json", "--spark-home", pyspark.__path__[0]) for _ in range(2))
+
+    assert "downloading Iceberg's Spark runtime, once" in first.err and "--no-iceberg" in first.err
+    assert "downloading Iceberg" not in second.err
+    assert first.json["spark.jars"].endswith("/a%20cache/jars/com.acme/runtime-1.11.0.jar")
+    assert "skipped vectors: Ivy could not download org.lance:lance-spark-bundle-3.5_2.12" in first.err
+    assert not any("vectors" in key for key in first.json)

@@ -1,0 +1,26 @@
+import os
+import stat
+
+import pytest
+
+from lakewire import SettingsError, files
+
+
+def test_replacing_keeps_the_mode_the_owner_and_a_symlink(tmp_path):
+    (real := tmp_path / "real").write_text("old")
+    real.chmod(0o640)
+    owner = (12345, 12345) if os.geteuid() == 0 else (os.geteuid(), real.stat().st_gid)
+    os.chown(real, *owner)
+    (link := tmp_path / "link").symlink_to(real)
+
+    files.replace(link, b"new")
+
+    status = real.stat()
+    assert (link.is_symlink(), real.read_text()) == (True, "new")
+    assert (stat.S_IMODE(status.st_mode), status.st_uid, status.st_gid) == (0o640, *owner)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["link", "real"]
+
+
+def test_missing_folder_is_named(tmp_path):
+    with pytest.raises(SettingsError, match=r"cannot write .*absent/file: No such file"):
+        files.replace(tmp_path / "absent" / "file", b"new")

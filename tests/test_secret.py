@@ -1,0 +1,72 @@
+import sys
+
+import pytest
+
+from lakewire import SettingsError
+from lakewire.secret import Secret, is_secret_key, masked
+
+
+def test_each_reference_gives_its_value_only_when_asked(tmp_path, monkeypatch):
+    texts = ["env:LATE", f"file:{tmp_path / 'late'}", f"cmd:cat '{tmp_path / 'late'}'", "s3cret"]
+    secrets = [Secret.parse("auth.token", text) for text in texts]
+
+    monkeypatch.setenv("LATE", "s3cret")
+    (tmp_path / "late").write_text("s3cret\n")
+
+    assert [secret.reveal() for secret in secrets] == ["s3cret"] * 4
+    assert "s3cret" not in f"{secrets!r} {secrets[3]}"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_secret_file_reads_the_same_however_it_was_saved(encoding, tmp_path):
+    (tmp_path / "token").write_text(" s3cret\r\n", encoding=encoding)
+
+    assert Secret.parse("auth.token", f"file:{tmp_path / 'token'}").reveal() == "s3cret"
+
+
+@pytest.mark.parametrize(
+    ("reference", "cause"),
+    [
+        ("env:NOT_SET_ANYWHERE", "env:NOT_SET_ANYWHERE, and that variable is not set"),
+        ("file:/no/such/file", "/no/such/file: No such file"),
+        ("file:/dev/null", "is empty"),
+        ("file:/dev/zero", "over the limit of 1 MiB"),
+        ("cmd:no-such-program --password s3cret", "no-such-program failed: No such file"),
+        (f"cmd:{sys.executable} -c 'print(\"s3cret\"); exit(4)'", "exit code 4"),
+        ("cmd:echo 's3cret", "No closing quotation"),
+    ],
+)
+def test_missing_secret_is_an_error_that_names_it(reference, cause):
+    with pytest.raises(SettingsError, match=f"auth.token.*{cause}") as raised:
+        Secret.parse("auth.token", reference).reveal()
+
+    assert "s3cret" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("key", "is_secret"),
+    [
+        ("spark.sql.catalog.a.header.Authorization", True),
+        ("spark.sql.catalog.a.s3.access-key-id", True),
+        ("spark.hadoop.fs.s3a.bucket.b.secret.key", True),
+        ("spark.sql.catalog.tokens.uri", False),
+        ("spark.sql.catalog.secrets", False),
+        ("spark.sql.catalog.a.token-exchange-enabled", False),
+    ],
+)
+def test_secret_keys_are_known_by_name(key, is_secret):
+    assert is_secret_key(key) is is_secret
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "shown"),
+    [
+        ("spark.x.token", "env:TOKEN", "env:TOKEN"),
+        ("spark.x.token", "abc", "******"),
+        ("spark.x", "https://ann:p@ss@host/x", "https://ann:******@host/x"),
+        ("spark.x", "jdbc:mysql://host/db?user=a&password=b", "jdbc:mysql://host/db?user=a&password=******"),
+        ("spark.driver.extraJavaOptions", "-Da=1 -DkeyStorePassword=b", "-Da=1 -DkeyStorePassword=******"),
+    ],
+)
+def test_masking_keeps_references_and_hides_values(key, value, shown):
+    assert masked(key, value) == shown
