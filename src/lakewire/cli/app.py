@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from lakewire.cli import conf, credentials, demo, jars, sandbox, shim, snapshot, submit
+from lakewire.cli import conf, credentials, demo, doctor, jars, sandbox, shim, snapshot, submit
 from lakewire.cli.console import reporting, show
 from lakewire.cli.list import list_catalogs
 from lakewire.version import __version__
@@ -19,6 +19,7 @@ app.command()(submit.submit)
 app.command()(shim.shim)
 app.command()(snapshot.snapshot)
 app.command()(jars.jars)
+app.command()(doctor.doctor)
 app.command()(credentials.credentials)
 app.command()(sandbox.sandbox)
 app.command()(demo.demo)

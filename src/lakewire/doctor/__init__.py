@@ -1,0 +1,1 @@
+"""Read-only checks of what Spark will do with the effective configuration."""

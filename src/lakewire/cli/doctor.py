@@ -1,0 +1,29 @@
+import shutil
+from typing import Annotated
+
+import typer
+
+from lakewire.cli.console import show
+from lakewire.cli.options import Report, reads_a_server
+from lakewire.delivery.shared import Inputs
+
+
+@reads_a_server
+def doctor(
+    inputs: Inputs,
+    report: Annotated[Report, typer.Option("--format", help="How to print the findings.")] = Report.table,
+    table: Annotated[
+        str | None,
+        typer.Option(
+            metavar="CATALOG.NAMESPACE.TABLE", show_default="none", help="Also check this table's vended storage keys."
+        ),
+    ] = None,
+) -> None:
+    """Find what Spark would fail on, whose fault it is, and the fix. Exits 1 on any error."""
+    from lakewire.doctor.examination import examine
+    from lakewire.doctor.report import as_json, as_text
+
+    findings = examine(inputs, table)
+    show(as_json(findings) if report is Report.json else as_text(findings, shutil.get_terminal_size().columns))
+    if any(finding.severity == "error" for finding in findings):
+        raise typer.Exit(1)

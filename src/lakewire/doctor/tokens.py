@@ -1,0 +1,51 @@
+"""OAuth2 tokens: one request for each distinct credential."""
+
+from collections.abc import Hashable, Mapping
+
+from lakewire import uris
+from lakewire.discovery.icebergrest import DELEGATION_HEADER
+from lakewire.doctor.patience import Breaker, Once, patience
+from lakewire.secret import reveal
+from lakewire.settings.model import Auth, Settings, Tls
+from lakewire.transport import oauth
+from lakewire.transport.http import Client, Deadline
+from lakewire.transport.identity import OAuth2
+
+
+class _WithHeaders(Client):
+    """Iceberg sends a catalog's `header.*` to the token endpoint too, and some servers pick the realm by one."""
+
+    def __init__(self, tls: Tls, deadline: Deadline, headers: Mapping[str, str]) -> None:
+        super().__init__(tls, deadline)
+        self._session.headers.update(headers)
+
+
+class Tokens:
+    def __init__(self, settings: Settings) -> None:
+        self._tls, self._seconds = settings.tls, patience(settings)
+        self._tokens: Once[str] = Once()
+        self._breaker = Breaker(self._seconds)
+
+    def fetch(self, auth: Auth, headers: Mapping[str, str]) -> str:
+        def ask() -> str:
+            with _WithHeaders(self._tls, Deadline(self._seconds), headers) as client:
+                return oauth.fetch_token(client, auth).value
+
+        endpoint = uris.origin(auth.token_url or "")
+        return self._tokens.get(_grant(auth, headers), lambda: self._breaker.call(endpoint, ask))
+
+    def fetch_for(self, identity: OAuth2) -> str:
+        return self.fetch(identity.auth, _headers(identity))
+
+    def adopt(self, identity: OAuth2) -> None:
+        """Keep the token that discovery fetched."""
+        self._tokens.get(_grant(identity.auth, _headers(identity)), identity.token.reveal)
+
+
+def _headers(identity: OAuth2) -> dict[str, str]:
+    return {name: reveal(value) for name, value in identity.extra_headers.items()}
+
+
+def _grant(auth: Auth, headers: Mapping[str, str]) -> Hashable:
+    telling = frozenset(item for item in headers.items() if item[0].lower() != DELEGATION_HEADER.lower())
+    return auth.token_url, oauth.credential_of(auth).reveal(), *oauth.parameters(auth).items(), telling
