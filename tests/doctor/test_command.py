@@ -1,0 +1,118 @@
+import os
+import pty
+import re
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import get_args
+
+import pytest
+
+import lakewire.doctor
+from lakewire.doctor.finding import Check
+from lakewire.sandbox.stack import Sandbox
+from tests.doctor.clinic import Report, Setup, generated, rest
+from tests.support.cli import run
+
+TROUBLED = Setup(rest({"s3.region": "x", "warehouse": "absent"}))
+
+
+def test_json_has_the_contracts_fields(clinic):
+    report = clinic.examine(TROUBLED)
+
+    assert {tuple(found) for found in report.findings} == {("check", "severity", "side", "catalog", "message", "fix")}
+    assert {found["severity"] for found in report.findings} == {"ok", "skipped", "warning", "error"}
+
+
+def test_table_fits_the_terminal_with_errors_first_and_their_fixes(clinic, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+
+    result = clinic.run(TROUBLED)
+
+    assert result.code == 1
+    assert re.match(r"error +warehouse \(settings\)\n(.+\n)+ +fix: .*\n\nwarning +unread-key", result.out)
+    assert [line for line in result.out.splitlines() if len(line) > 80 and " " in line.strip()] == []
+    assert result.out.splitlines()[-1].startswith("1 error, 1 warning")
+
+
+@pytest.mark.parametrize(
+    "words", [("--spark-conf", "TMP/absent"), ("--timeout", "soon"), ("--table", "t"), ("--table", "absent.db.t")]
+)
+def test_wrong_usage_exits_2(clinic, words):
+    result = clinic.run(Setup(), *words)
+
+    assert (result.code, result.out) == (2, "")
+    assert result.err.startswith("error: ")
+
+
+@pytest.mark.parametrize("words", [(), ("--quiet",)])
+def test_planners_warning_is_said_once_as_a_finding(clinic, words):
+    report = clinic.examine(generated(yaml="catalogs: {gone: {name: x}}", words=words))
+
+    assert "gone" in report.says("settings", "warning")
+    assert report.result.err == ""
+
+
+def test_both_formats_off_asks_gravitino_nothing_and_checks_the_file(clinic):
+    report = clinic.examine(Setup(named=True, words=("--no-iceberg", "--no-lance")))
+
+    assert {request.service for request in clinic.requests} == {"iceberg"}
+    assert "both formats are off" in report.says("discovery", "skipped")
+
+
+def test_snapshot_means_no_request_and_says_what_is_skipped(clinic, cli, tmp_path):
+    taken = cli("snapshot", "--output", tmp_path / "lake.json", "--uri", clinic.gravitino.uri, "--metalake", "lake")
+    assert taken.code == 0
+    clinic.requests.clear()
+    yaml = "auth: {token_url: 'TOKENS', credential: 'spark:spark-client-secret'}"
+
+    report = clinic.examine(generated(yaml=yaml, words=("--snapshot", "TMP/lake.json", "--table", "sales.db.t")))
+
+    assert (clinic.requests, clinic.tokens.requests, report.problems) == ([], [], [])
+    assert "--snapshot" in report.says("service", "skipped")
+    assert "--snapshot" in report.says("table", "skipped")
+
+
+def test_progress_bar_is_drawn_on_a_terminal(clinic):
+    reading, terminal = pty.openpty()
+    variables = {**os.environ, **clinic.gravitino.environment, "TERM": "xterm"}
+    command, drawn = [sys.executable, "-m", "lakewire", "doctor"], b""
+    with subprocess.Popen(command, env=variables, stdout=subprocess.DEVNULL, stderr=terminal):
+        os.close(terminal)
+        with suppress(OSError):  # Linux ends a closed terminal's output with an error.
+            while chunk := os.read(reading, 4096):
+                drawn += chunk
+    os.close(reading)
+
+    assert b"Checking catalogs" in drawn
+
+
+def test_other_commands_do_not_import_the_checks():
+    code = "import sys, lakewire.cli.app; print([name for name in sys.modules if name.startswith('lakewire.doctor')])"
+
+    assert run(sys.executable, "-c", code).out == "[]\n"
+
+
+def test_troubleshooting_page_and_the_code_name_the_same_checks():
+    page = (Path(__file__).parents[2] / "docs" / "troubleshooting.md").read_text()
+    symptoms, _, reference = page.partition("## Every check")
+    source = "".join(path.read_text() for path in Path(lakewire.doctor.__file__).parent.glob("*.py"))
+    cells = re.findall(r"(?m)^\|[^|]+\| ((?:`[a-z0-9-]+`,? )+)\|", symptoms.partition("## From the message")[2])
+
+    assert re.findall(r"(?m)^\| `([a-z0-9-]+)` \|", reference) == list(get_args(Check))
+    assert cells and set(re.findall(r"[a-z0-9-]+", " ".join(cells))) <= set(get_args(Check))
+    assert [check for check in get_args(Check) if source.count(f'"{check}"') < 2] == []
+
+
+@pytest.mark.java
+def test_healthy_sandbox_has_no_warning_or_error_with_a_cold_cache(cli, monkeypatch, tmp_path):
+    with Sandbox() as sandbox:
+        for name, value in {**sandbox.environment, "LAKEWIRE_CACHE_DIR": str(tmp_path / "cold")}.items():
+            monkeypatch.setenv(name, value)
+        report = Report(cli("doctor", "--format", "json"))
+
+    assert (report.problems, report.result.err) == ([], "")
+    working = [found["message"].partition(":")[0] for found in report.findings if found["check"] == "service"]
+    assert working == ["Finance-EU and sales", "vectors"]
+    assert not (tmp_path / "cold").exists()

@@ -1,0 +1,247 @@
+import socket
+import ssl
+import threading
+from contextlib import contextmanager
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+import trustme
+
+from lakewire import resolver
+from lakewire.sandbox.web import Response
+from tests.doctor.clinic import Setup, config, generated, iceberg_error, lance, rest
+from tests.support.server import catalog
+
+PAGE = Response(200, b"<html><body>Sign in</body></html>", "text/html")
+NO_DRIVER = iceberg_error(500, "RuntimeException", "java.lang.ClassNotFoundException: org.postgresql.Driver")
+UNKNOWN = iceberg_error(404, "NoSuchCatalogException", "Couldn't find Iceberg configuration for catalog sales")
+CLUSTER = ["spark.master yarn", "spark.submit.deployMode cluster"]
+
+
+def contents(namespaces, schemas):
+    return {
+        "/v1/sales/namespaces": Response.of({"namespaces": [[name] for name in namespaces]}),
+        "/sales/schemas": Response.of({"code": 0, "identifiers": [{"name": name} for name in schemas]}),
+    }
+
+
+def listing(**properties):
+    return {"details=true": Response.of({"catalogs": [catalog("vectors", "lakehouse-generic", **properties)]})}
+
+
+CASES = {
+    "no uri": (Setup(rest({"uri": None})), Setup(), "address error settings", "not set"),
+    "no scheme": (Setup(rest({"uri": "127.0.0.1:9001"})), Setup(), "address error settings", "http://"),
+    "a wrong port": (Setup(rest({"uri": "API/iceberg"})), Setup(), "address error settings", "wrong port"),
+    "no /iceberg": (Setup(rest({"uri": "ICEBERG"})), Setup(), "address error settings", "use ICEBERG/iceberg."),
+    "a doubled /v1": (
+        Setup(rest({"uri": "ICEBERG/iceberg/v1/"})),
+        Setup(rest({"uri": "ICEBERG/iceberg/"})),
+        "address error settings",
+        "use ICEBERG/iceberg.",
+    ),
+    "another API": (
+        Setup(answers={"/config": Response.of({"status": "up"})}),
+        Setup(),
+        "address error settings",
+        "wrong port or path",
+    ),
+    "Lance's trailing slash": (
+        Setup(lance({"uri": "LANCE/lance/"}), ""),
+        Setup(lance(), ""),
+        "address error settings",
+        "slash",
+    ),
+    "a name that is not Unicode": (Setup(rest({"warehouse": "\\ud800"})), Setup(), "address error settings", "Unicode"),
+    "a login page": (Setup(answers={"/config": PAGE}), Setup(), "login-page error network", "HTML"),
+    "a login page for Lance": (
+        Setup(lance(), "", answers={"/exists": PAGE, "/list": PAGE}),
+        Setup(lance(), ""),
+        "login-page error network",
+        "HTML",
+    ),
+    "a gateway with no service": (
+        Setup(answers={"/config": Response(502)}),
+        Setup(),
+        "unreachable error server",
+        "502",
+    ),
+    "overrides.uri": (
+        Setup(answers={"/config": config(overrides={"uri": "http://127.0.0.1:1/iceberg"})}),
+        Setup(answers={"/config": config(overrides={"prefix": "sales"})}),
+        "redirect warning server",
+        "127.0.0.1:1/",
+    ),
+    "loopback in cluster mode": (
+        Setup([*rest(), *CLUSTER]),
+        Setup([*rest(), "spark.master local[2]"]),
+        "loopback error settings",
+        "conf:3",
+    ),
+    "loopback for executors": (
+        Setup([*rest(), CLUSTER[0]]),
+        Setup([*rest(), "spark.master spark://localhost:7077"]),
+        "loopback warning settings",
+        "uri",
+    ),
+    "the static provider": (
+        generated(answers={"warehouse=sales": UNKNOWN, "v1/config": lambda r: None if r.query else config()}),
+        generated(),
+        "static-provider error server",
+        "dynamic-config-provider",
+    ),
+    "a catalog that another metalake lacks": (
+        generated(answers={"warehouse=sales": UNKNOWN}),
+        generated(),
+        "metalake error server",
+        "gravitino-metalake=lake",
+    ),
+    "another metalake's catalog": (
+        generated(answers=contents(["hr"], ["db"])),
+        generated(answers=contents(["db"], ["db"])),
+        "metalake error server",
+        "hr, against Gravitino's db",
+    ),
+    "a part of the schemas, against another user's view": (
+        generated(answers=contents(["db"], ["db", "hr"])),
+        generated(answers=contents(["db"], ["db", "hr"]), yaml="catalog_auth: {user: bob}"),
+        "metalake warning server",
+        "sales",
+    ),
+    "a path for a name": (
+        Setup(rest({"warehouse": "file:///data/sales"})),
+        Setup(),
+        "warehouse error settings",
+        "is a path",
+    ),
+    "a name in the wrong case": (
+        Setup(rest({"warehouse": "Sales"}), named=True),
+        Setup(named=True),
+        "warehouse error settings",
+        'mean "sales"',
+    ),
+    "a dead backend": (
+        Setup(answers={"/namespaces": iceberg_error(500, "UncheckedSQLException", "Failed to connect")}),
+        Setup(),
+        "backend error server",
+        "Failed to connect",
+    ),
+    "a class missing on the server": (
+        Setup(answers={"/config": NO_DRIVER}),
+        Setup(),
+        "server-class error server",
+        "org.postgresql.Driver",
+    ),
+    "no marker": (
+        generated(answers=listing()),
+        generated(answers=listing(), yaml="lance: {require_marker: false}"),
+        "lance-marker warning server",
+        "vectors",
+    ),
+    "no marker, against another format": (
+        generated(answers=listing()),
+        generated(answers=listing(format="delta")),
+        "lance-marker warning server",
+        "format=lance",
+    ),
+    "a required catalog": (
+        generated(words=("--require", "sale")),
+        generated(words=("--require", "sales")),
+        "discovery error server",
+        'mean "sales"',
+    ),
+    "nothing to check": (Setup([], ""), Setup(), "discovery warning settings", "--spark-conf"),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_broken_service_is_told_from_its_healthy_twin(clinic, case):
+    clinic.tells_apart(*CASES[case])
+
+
+@pytest.fixture
+def closed_port():
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"
+
+
+def test_dead_service_is_one_finding_for_all_its_catalogs(clinic, closed_port):
+    broken = generated(words=("--iceberg-uri", f"{closed_port}/iceberg"))
+
+    clinic.tells_apart(broken, generated(), "unreachable error network", "Finance-EU and sales: ")
+
+
+def test_failed_discovery_is_a_finding_and_the_files_catalogs_are_still_checked(clinic, closed_port):
+    report = clinic.examine(Setup(words=("--uri", closed_port, "--metalake", "lake")))
+
+    assert report.kinds == [("discovery", "error", "network")]
+    assert report.of("service", "ok")["catalog"] == "mine"
+
+
+@contextmanager
+def served(status, headers, context=None):
+    """A server that gives every request the same answer, which passes for a config and for a listing."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(b'{"defaults": {}, "overrides": {}, "namespaces": []}')
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        if context:
+            server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield f"{'https' if context else 'http'}://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def test_redirect_to_another_origin_is_reported_and_not_followed(clinic):
+    with served(302, {"Location": f"{clinic.gravitino.iceberg_uri}v1/config"}) as uri:
+        report = clinic.examine(Setup(rest({"uri": uri})))
+
+    assert report.kinds == [("redirect", "error", "network")]
+    assert clinic.requests == []
+
+
+def test_overrides_uri_is_not_followed(clinic, server):
+    report = clinic.examine(Setup(answers={"/config": config(overrides={"uri": server.uri})}))
+
+    assert server.uri in report.says("redirect")
+    assert server.requests == []
+
+
+def test_private_ca_must_be_known_to_python_and_to_the_jvm(clinic, tmp_path):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    options = [f"spark.{side}.extraJavaOptions -Djavax.net.ssl.trustStore=ca.jks" for side in ("driver", "executor")]
+    with served(200, {}, context) as uri:
+        neither = Setup(rest({"uri": uri}))
+        python, jvm = replace(neither, yaml="tls: {ca_file: TMP/ca.pem}"), Setup([*neither.lines, *options])
+        both = replace(jvm, yaml=python.yaml)
+
+        clinic.tells_apart(neither, both, "certificate error network", "trust store is not Python's")
+        clinic.tells_apart(jvm, both, "certificate warning network", "tls.ca_file")
+        clinic.tells_apart(python, both, "jvm-options warning spark", "keytool")
+
+
+def test_inferred_uri_is_a_warning_only_where_it_does_not_work(clinic, monkeypatch):
+    usual = resolver._USUAL["iceberg"]._replace(port=int(clinic.gravitino.iceberg_uri.split(":")[2].split("/")[0]))
+    monkeypatch.setitem(resolver._USUAL, "iceberg", usual)
+    setup = generated(env={"LAKEWIRE_ICEBERG__URI": None})
+
+    working, failing = clinic.examine(setup), clinic.examine(replace(setup, answers={"/config": Response(404)}))
+
+    assert (working.problems, working.result.err) == ([], "")
+    assert working.of("inferred-uri")["severity"] == "ok"
+    assert "iceberg.uri" in failing.says("inferred-uri", "warning")

@@ -1,0 +1,163 @@
+import socket
+import time
+
+import pytest
+
+from lakewire.sandbox.web import Response
+from tests.doctor.clinic import Setup, config, iceberg_error, iceberg_jars, lance, rest
+
+STORE = {"s3.endpoint": "http://store.invalid:9000", "s3.path-style-access": "true", "client.region": "us-east-1"}
+LANCE_STORE = {"storage.endpoint": "http://store.invalid", "storage.region": "us-east-1", "storage.allow_http": "true"}
+ASK = {"header.X-Iceberg-Access-Delegation": "vended-credentials"}
+LASTING = {"s3.access-key-id": "ID", "s3.secret-access-key": "hunter2"}
+REFRESH = "client.refresh-credentials-endpoint"
+
+
+@pytest.fixture(autouse=True)
+def _resolver(monkeypatch):
+    """Knows one store's name, and looks up nothing but this machine."""
+    real = socket.getaddrinfo
+
+    def resolve(host, *rest, **options):
+        if host not in ("store.invalid", "127.0.0.1"):
+            raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+        return real("127.0.0.1", *rest, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", resolve)
+
+
+def vending(seconds=3600, without=None, location="s3://bucket/t", keys=None):
+    """Vends, like Gravitino, only to a client that asks."""
+
+    def answer(request):
+        expiry = str(int((time.time() + seconds) * 1000))
+        given = {**LASTING, "s3.session-token": "hunter2", "s3.session-token-expires-at-ms": expiry, REFRESH: "v1/c"}
+        given.pop(without, None)
+        asked = request.headers.get("x-iceberg-access-delegation")
+        return Response.of(
+            {"metadata-location": location, "config": (given if keys is None else keys) if asked else {}}
+        )
+
+    return answer
+
+
+def table(answer, keys=ASK, **changes):
+    return Setup(rest(keys), answers={"/tables/t": answer}, words=("--table", "mine.db.t"), **changes)
+
+
+def store(changes):
+    return Setup(rest(STORE | changes))
+
+
+VENDS = table(vending())
+CASES = {
+    "no path style": (
+        store({"s3.path-style-access": None}),
+        store({}),
+        "endpoint warning storage",
+        "BUCKET.store.invalid",
+    ),
+    "no path style, against the server's": (
+        store({"s3.path-style-access": None}),
+        Setup(store({"s3.path-style-access": None}).lines, answers={"/config": config(STORE)}),
+        "endpoint warning storage",
+        "path-style",
+    ),
+    "no region": (
+        store({"client.region": None}),
+        Setup(store({"client.region": None}).lines, env={"AWS_REGION": "x"}),
+        "endpoint warning storage",
+        "client.region",
+    ),
+    "no scheme": (store({"s3.endpoint": "store.invalid:9000"}), store({}), "endpoint error storage", "https://"),
+    "a host that does not resolve": (
+        store({"s3.endpoint": "http://minio.invalid"}),
+        store({}),
+        "endpoint error storage",
+        "minio.invalid",
+    ),
+    "the server's own name for the store": (
+        Setup(answers={"/config": config(STORE | {"s3.endpoint": "http://minio.invalid"})}),
+        Setup(answers={"/config": config(STORE)}),
+        "endpoint error storage",
+        "does not resolve",
+    ),
+    "no region for Lance": (
+        Setup(lance(LANCE_STORE | {"storage.region": None}), ""),
+        Setup(lance(LANCE_STORE), ""),
+        "endpoint error storage",
+        "storage.region",
+    ),
+    "plain HTTP for Lance": (
+        Setup(lance(LANCE_STORE | {"storage.allow_http": None}), ""),
+        Setup(lance(LANCE_STORE), ""),
+        "endpoint error storage",
+        "allow_http",
+    ),
+    "no such table": (
+        table(iceberg_error(404, "NoSuchTableException", "no db.t")),
+        VENDS,
+        "table error settings",
+        "no db.t",
+    ),
+    "asked for and not given": (
+        table(vending(keys={})),
+        table(vending(keys={}), {}),
+        "vending error server",
+        "credential-providers",
+    ),
+    "not given, against a table on disk": (
+        table(vending(keys={})),
+        table(vending(keys={}, location="file:/t")),
+        "vending error server",
+        "none",
+    ),
+    "long-lived keys": (table(vending(keys=LASTING)), VENDS, "vending warning server", "long-lived"),
+    "short-lived keys": (table(vending(100)), VENDS, "key-lifetime warning server", "seconds"),
+    "expired keys": (table(vending(-100)), VENDS, "key-lifetime error server", "clocks"),
+    "no refresh endpoint": (table(vending(without=REFRESH)), VENDS, "key-refresh warning server", "1.3.0"),
+    "refresh turned off": (
+        table(vending(), ASK | {"client.refresh-credentials-enabled": "false"}),
+        VENDS,
+        "key-refresh warning settings",
+        "conf:6",
+    ),
+    "a provider of the user's": (
+        table(vending(), ASK | {"client.credentials-provider": "a.B"}),
+        VENDS,
+        "key-refresh warning settings",
+        "credentials-provider",
+    ),
+    "remote signing": (
+        table(vending(), ASK | {"s3.remote-signing-enabled": "true"}),
+        VENDS,
+        "key-refresh warning settings",
+        "remote-signing",
+    ),
+    "a runtime with no refresh": (
+        table(vending(), jars=iceberg_jars("1.6.1")),
+        table(vending(), jars=iceberg_jars("1.8.1")),
+        "key-refresh warning spark",
+        "Iceberg 1.7",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_broken_storage_is_told_from_its_healthy_twin(clinic, case):
+    clinic.tells_apart(*CASES[case])
+
+
+def test_vended_keys_lifetime_is_shown_and_the_keys_are_not(clinic):
+    report = clinic.examine(table(vending(1830)))
+
+    assert "in 30 minutes" in report.says("key-lifetime", "ok")
+    assert "hunter2" not in report.result.out
+
+
+def test_header_from_the_servers_defaults_counts_as_asking(clinic):
+    answers = {"/config": config(ASK), "/tables/t": vending()}
+
+    report = clinic.examine(Setup(answers=answers, words=("--table", "mine.db.t")))
+
+    assert "temporary" in report.says("vending", "ok")
