@@ -1,7 +1,8 @@
 """A DAG whose jobs get the catalogs at launch. Parsing it makes no request, and does not import lakewire.
 
 On each worker: install lakewire, run `lakewire shim /opt/lakewire/bin`, and put that directory first on the PATH.
-Airflow insists on the name spark-submit, and so runs the shim. The settings are lakewire.yaml in Spark's conf directory.
+Airflow insists on the name spark-submit, and so runs the shim.
+The settings are lakewire.yaml in Spark's conf directory.
 """
 
 from datetime import datetime

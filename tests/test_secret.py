@@ -65,6 +65,7 @@ def test_secret_keys_are_known_by_name(key, is_secret):
         ("spark.x.token", "abc", "******"),
         ("spark.x", "https://ann:p@ss@host/x", "https://ann:******@host/x"),
         ("spark.x", "jdbc:mysql://host/db?user=a&password=b", "jdbc:mysql://host/db?user=a&password=******"),
+        ("spark.x", "jdbc:h2:mem:db;PASSWORD=b;X=1", "jdbc:h2:mem:db;PASSWORD=******;X=1"),
         ("spark.driver.extraJavaOptions", "-Da=1 -DkeyStorePassword=b", "-Da=1 -DkeyStorePassword=******"),
     ],
 )

@@ -15,6 +15,8 @@ from pathlib import Path
 from pyspark.sql import SparkSession
 
 import lakewire
+from lakewire.delivery.shared import Inputs
+from lakewire.doctor.examination import examine
 from lakewire.sandbox.catalogs import ICEBERG, SandboxCatalog
 from lakewire.sandbox.gravitino import Gravitino
 from lakewire.spark.installation import find_installation
@@ -128,8 +130,24 @@ def session(servers, folder, options):
     compare("`session()` / plain Spark", partial(until_the_result, "lakewire"), plain, options.rounds)
 
 
+class Slow(Gravitino):
+    def answer(self, request):
+        time.sleep(0.05)
+        return super().answer(request)
+
+
+def doctor(servers, folder, options):
+    def examined(**how):
+        begun = time.perf_counter()
+        assert "error" not in {finding.severity for finding in examine(Inputs({}), **how)}
+        return time.perf_counter() - begun
+
+    os.environ.update(servers(200, Slow).environment)
+    compare("`doctor` / one request at a time", examined, partial(examined, at_a_time=1), min(options.rounds, 3))
+
+
 def main():
-    parts = {part.__name__: part for part in (start, session, scale)}
+    parts = {part.__name__: part for part in (start, session, scale, doctor)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--official", required=True, help="a Python that has apache-gravitino")
     parser.add_argument("--rounds", type=int, default=9, help="pairs of runs for each ratio (default: 9)")
@@ -142,9 +160,9 @@ def main():
         )
         os.environ.update(SPARK_CONF_DIR=str(folder), SPARK_LOCAL_IP="127.0.0.1", LAKEWIRE_CONFIG=os.devnull)
 
-        def servers(size):
+        def servers(size, kind=Gravitino):
             catalogs = (SandboxCatalog(f"c{number}", ICEBERG, PROPERTIES) for number in range(size))
-            return stack.enter_context(Gravitino(catalogs))
+            return stack.enter_context(kind(catalogs))
 
         print("| Work / beside | Medians | Ratio | Spread | Peak memory |\n|---|---|---|---|---|")
         for name in options.parts or parts:

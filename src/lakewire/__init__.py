@@ -1,15 +1,19 @@
 """Spark configuration for every Iceberg and Lance catalog that Apache Gravitino knows."""
 
-from lakewire.delivery.builder import configure, session
-from lakewire.delivery.context import SessionContext
-from lakewire.delivery.credentials import table_credentials
-from lakewire.delivery.registration import Registration
-from lakewire.delivery.shared import plan
-from lakewire.delivery.watch import register
-from lakewire.errors import LakewireError, ServerError, SettingsError
-from lakewire.generator.plan import CatalogEntry, Plan
-from lakewire.transport.renewal import Renewing
-from lakewire.version import __version__
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from lakewire.delivery.builder import configure, session
+    from lakewire.delivery.context import SessionContext
+    from lakewire.delivery.credentials import table_credentials
+    from lakewire.delivery.registration import Registration
+    from lakewire.delivery.shared import plan
+    from lakewire.delivery.watch import register
+    from lakewire.errors import LakewireError, ServerError, SettingsError
+    from lakewire.generator.plan import CatalogEntry, Plan
+    from lakewire.transport.renewal import Renewing
+    from lakewire.version import __version__
 
 __all__ = [
     "CatalogEntry",
@@ -27,3 +31,31 @@ __all__ = [
     "session",
     "table_credentials",
 ]
+
+# Each name is imported at its first use, so that a command in front of every job loads only what it needs.
+_MODULES = {
+    "CatalogEntry": "generator.plan",
+    "LakewireError": "errors",
+    "Plan": "generator.plan",
+    "Registration": "delivery.registration",
+    "Renewing": "transport.renewal",
+    "ServerError": "errors",
+    "SessionContext": "delivery.context",
+    "SettingsError": "errors",
+    "__version__": "version",
+    "configure": "delivery.builder",
+    "plan": "delivery.shared",
+    "register": "delivery.watch",
+    "session": "delivery.builder",
+    "table_credentials": "delivery.credentials",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'lakewire' has no attribute {name!r}")
+        return getattr(import_module(f"lakewire.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

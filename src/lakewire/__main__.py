@@ -1,5 +1,5 @@
 """`python -m lakewire`."""
 
-from lakewire.cli.app import main
+from lakewire.cli.entry import lakewire
 
-main()
+lakewire()

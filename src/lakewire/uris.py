@@ -9,13 +9,17 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 _PASSWORD = re.compile(r"(://[^/\s:@]*:)[^/\s]+(@)|([?&;](?:password|secret|client_secret|token)=)[^&;\s]+", re.I)
 
 
+def _may_hold_a_uri(text: str) -> bool:
+    return "://" in text or "jdbc:" in text
+
+
 def has_password(text: str) -> bool:
-    return "://" in text and _PASSWORD.search(text) is not None
+    return _may_hold_a_uri(text) and _PASSWORD.search(text) is not None
 
 
 def mask_passwords(text: str) -> str:
     """`text` with the password of every URI in it masked."""
-    if "://" not in text:
+    if not _may_hold_a_uri(text):
         return text
     return _PASSWORD.sub(lambda found: f"{found[1]}{MASK}@" if found[1] else f"{found[3]}{MASK}", text)
 

@@ -7,10 +7,10 @@ import pytest
 import typer
 
 import lakewire
-from lakewire.cli.app import app
+from lakewire.cli.app import build
 from tests.support.cli import run
 
-COMMANDS = typer.main.get_command(app).commands
+COMMANDS = typer.main.get_command(build()).commands
 SHARED = (
     "--uri --metalake --config --iceberg-uri --lance-uri --iceberg --no-iceberg --lance --no-lance --include --exclude "
     "--require --spark-conf --spark-home --jars --snapshot --timeout --verbose -v --quiet -q"
@@ -103,6 +103,6 @@ def test_quiet_silences_notes_and_verbose_shows_requests(lake, cli):
 
 
 def test_core_does_not_import_pyspark(lake):
-    code = "import sys, lakewire, lakewire.cli.app; lakewire.plan(); print('pyspark' in sys.modules)"
+    code = "import sys, lakewire, lakewire.cli.app as a; a.build(); lakewire.plan(); print('pyspark' in sys.modules)"
 
     assert run(sys.executable, "-c", code).out == "False\n"

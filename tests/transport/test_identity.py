@@ -66,6 +66,12 @@ def test_discovery_asks_for_the_scope_that_spark_will(scope, lake, tokens):
     assert tokens.issued[0] not in json.dumps(conf)
 
 
+def test_headers_reach_the_token_endpoint_as_they_do_from_spark(lake, tokens):
+    lakewire.plan(auth={"token_url": tokens.url, "credential": tokens.credential()}, headers={"X-Realm": "a"})
+
+    assert tokens.requests[0].headers["x-realm"] == lake.requests[0].headers["x-realm"] == "a"
+
+
 @pytest.mark.parametrize("status", [401, 419])
 def test_refused_token_is_renewed_once(status, lake, tokens):
     auth = {"token_url": tokens.url, "client_id": "spark", "client_secret": tokens.clients["spark"]}

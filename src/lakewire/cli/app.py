@@ -1,28 +1,17 @@
 """The `lakewire` command."""
 
+import sys
+from collections.abc import Collection
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from lakewire.cli import conf, credentials, demo, doctor, jars, sandbox, shim, snapshot, submit
 from lakewire.cli.console import reporting, show
-from lakewire.cli.list import list_catalogs
 from lakewire.version import __version__
 
-# Typer's own tracebacks would print local variables, secrets among them.
-app = typer.Typer(
-    no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
-)
-app.command("list")(list_catalogs)
-app.command()(conf.conf)
-app.command()(submit.submit)
-app.command()(shim.shim)
-app.command()(snapshot.snapshot)
-app.command()(jars.jars)
-app.command()(doctor.doctor)
-app.command()(credentials.credentials)
-app.command()(sandbox.sandbox)
-app.command()(demo.demo)
+# Each is the function `command` of the module with its name.
+COMMANDS = ("list", "conf", "submit", "shim", "snapshot", "jars", "doctor", "credentials", "sandbox", "demo")
 
 
 def _print_version(asked: bool) -> None:
@@ -31,7 +20,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
@@ -40,6 +28,18 @@ def _root(
     """Spark configuration for every Iceberg and Lance catalog that Apache Gravitino knows."""
 
 
+def build(commands: Collection[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,  # Typer's own tracebacks print local variables, secrets among them.
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in commands:
+        app.command(name)(import_module(f"lakewire.cli.{name}").command)
+    return app
+
+
 def main() -> None:
     with reporting():
-        app(prog_name="lakewire")
+        build([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)(prog_name="lakewire")

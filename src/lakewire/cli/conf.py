@@ -17,7 +17,7 @@ _DEFAULT = Format("spark-defaults")
 
 
 @reads_a_server
-def conf(
+def command(
     inputs: Inputs,
     output_format: Annotated[Format, typer.Option("--format", help="How to write the keys.")] = _DEFAULT,
     output: Annotated[

@@ -10,7 +10,7 @@ from lakewire.delivery.shared import Inputs
 
 
 @reads_a_server
-def credentials(
+def command(
     inputs: Inputs,
     table: Annotated[str, typer.Argument(metavar="CATALOG.NAMESPACE.TABLE", help="An Iceberg table on S3.")],
 ) -> None:

@@ -1,7 +1,7 @@
 from lakewire.cli.console import show
 
 
-def demo() -> None:
+def command() -> None:
     """Start the sandbox and Spark, write to three catalogs, and print a join across them."""
     from lakewire.sandbox.demo import run_demo
 

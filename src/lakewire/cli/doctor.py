@@ -9,7 +9,7 @@ from lakewire.delivery.shared import Inputs
 
 
 @reads_a_server
-def doctor(
+def command(
     inputs: Inputs,
     report: Annotated[Report, typer.Option("--format", help="How to print the findings.")] = Report.table,
     table: Annotated[

@@ -11,7 +11,7 @@ from lakewire.delivery.shared import Inputs
 
 
 @reads_a_server
-def jars(
+def command(
     inputs: Inputs,
     into: Annotated[
         Path | None,

@@ -10,7 +10,7 @@ from lakewire.delivery.shared import Inputs
 
 
 @reads_a_server
-def list_catalogs(
+def command(
     inputs: Inputs,
     report: Annotated[Report, typer.Option("--format", help="How to print the list.")] = Report.table,
 ) -> None:

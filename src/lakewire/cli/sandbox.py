@@ -8,7 +8,7 @@ from lakewire.cli.console import show
 _log = logging.getLogger("lakewire")
 
 
-def sandbox() -> None:
+def command() -> None:
     """Run real Iceberg and Lance servers behind a stand-in for Gravitino, until Ctrl-C."""
     from lakewire.sandbox.stack import Sandbox
 

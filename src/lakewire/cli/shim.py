@@ -7,7 +7,7 @@ from lakewire.cli.console import show
 from lakewire.delivery.tools import write_shim
 
 
-def shim(
+def command(
     directory: Annotated[Path, typer.Argument(metavar="DIR", help="Put it first on the PATH afterwards.")],
 ) -> None:
     """Write a spark-submit that runs lakewire-submit, for tools that insist on the name."""

@@ -9,7 +9,7 @@ from lakewire.delivery.snapshotfile import as_snapshot
 
 
 @reads_a_server
-def snapshot(
+def command(
     inputs: Inputs,
     output: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")],
     allow_shrink: AllowShrink = False,

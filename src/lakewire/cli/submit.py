@@ -14,7 +14,7 @@ _DEFAULT = Tool("spark-submit")
 
 
 @reads_a_server
-def submit(
+def command(
     inputs: Inputs,
     words: Annotated[
         list[str] | None, typer.Argument(metavar="-- SPARK-ARGUMENTS", help="Spark's own command line.")

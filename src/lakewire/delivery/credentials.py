@@ -13,12 +13,12 @@ from lakewire.generator.selection import check_required, select
 from lakewire.generator.tableformat import Candidate
 from lakewire.generator.target import Target
 from lakewire.planning.planner import Planner
-from lakewire.secret import reveal
 from lakewire.settings.keywords import Keywords
 from lakewire.settings.model import Settings
 from lakewire.spark.identifiers import split_table
 from lakewire.text import moment
 from lakewire.transport.http import Client, Deadline, Service
+from lakewire.transport.identity import sendable
 from lakewire.transport.renewal import Lease, Renewing, timestamp
 
 # For temporary keys whose server does not say when they expire. STS issues none for less than 15 minutes.
@@ -78,9 +78,7 @@ def _load(planner: Planner, candidate: Candidate, namespace: Sequence[str], name
 
 def _headers(settings: Settings, candidate: Candidate) -> dict[str, str]:
     properties = {**settings.iceberg.properties, **candidate.settings.properties}
-    return {
-        key.removeprefix("header."): reveal(value) for key, value in properties.items() if key.startswith("header.")
-    }
+    return sendable({key.removeprefix("header."): v for key, v in properties.items() if key.startswith("header.")})
 
 
 def credential_process(lease: Lease[dict[str, str]]) -> dict[str, str | int]:

@@ -16,7 +16,7 @@ from lakewire.spark.installation import Installation, find_installation, install
 
 TOOLS = ("spark-submit", "pyspark", "spark-sql", "spark-shell")
 _SHIM_MARK = "# Written by `lakewire shim`."
-_OURS = (_SHIM_MARK.encode(), b"lakewire.cli.wrapper")
+_OURS = (_SHIM_MARK.encode(), b"lakewire.cli.entry")
 # A site's own wrapper may call `spark-submit` again, which is our shim. The second time, the search goes past it.
 _CALLED = "_LAKEWIRE_CALLED"
 

@@ -66,6 +66,7 @@ def keep_current(live: LiveSession, seconds: float | None) -> None:
     if live.watcher:
         live.watcher.set()
     live.watcher = threading.Event()
+    weakref.finalize(live, live.watcher.set)
     arguments = weakref.ref(live), seconds, live.watcher
     threading.Thread(target=_watch, args=arguments, name="lakewire-watch", daemon=True).start()
 

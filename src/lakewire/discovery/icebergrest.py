@@ -24,7 +24,7 @@ class IcebergRest:
         return self.client.request(self.service, f"/v1/{path}", self.credentials, headers=sent)
 
     def config(self, warehouse: str | None) -> Answer:
-        return self.get(f"config?{urlencode({'warehouse': warehouse})}" if warehouse else "config")
+        return self.get(f"config?{urlencode({'warehouse': warehouse}, errors='replace')}" if warehouse else "config")
 
     def namespaces(self, prefix: str) -> Answer:
         return self.get(_under(prefix, "namespaces"))
@@ -36,7 +36,7 @@ class IcebergRest:
 
 
 def _under(prefix: str, path: str) -> str:
-    return f"{quote(prefix, safe='/%')}/{path}" if prefix else path
+    return f"{quote(prefix, safe='/%', errors='replace')}/{path}" if prefix else path
 
 
 def texts(value: Any) -> dict[str, str]:

@@ -52,7 +52,8 @@ def generate(
             warnings += [*_format_warnings(candidates, target, storage_keys), *writer.warnings]
             warnings += table_format.warnings(candidates, identity, clients)
     options += _joined_options(options, extensions, target, clients)
-    by_key = {option.key: option for option in sorted(options, key=lambda option: option.key.split("."))}
+    # Sorted part by part, so that the keys of `a` stay together, before those of `a-1`.
+    by_key = {option.key: option for option in sorted(options, key=lambda option: option.key.replace(".", "\0"))}
     return Plan(
         spark=target.spark,
         entries=_entries(selection),

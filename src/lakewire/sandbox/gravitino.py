@@ -95,7 +95,11 @@ class Gravitino:
 
     def _api(self, request: Request) -> Response:
         accept = request.headers.get("accept", "*/*")
-        if "*/*" not in accept and "application/vnd.gravitino.v1+json" not in accept:
+        if (
+            request.path.startswith("/api/")
+            and "*/*" not in accept
+            and "application/vnd.gravitino.v1+json" not in accept
+        ):
             document = {"servlet": "stand-in", "message": "Not Acceptable", "url": request.path, "status": "406"}
             return Response(406) if "vnd.gravitino" in accept else Response.of(document, 406)
         metalake = {"name": self.metalake, "properties": {"in-use": "true"}, "audit": _AUDIT}

@@ -31,6 +31,16 @@ def basic(user: str, password: str) -> str:
     return "Basic " + base64.b64encode(f"{user}:{password}".encode(errors="replace")).decode()
 
 
+def sendable(values: Mapping[str, Value]) -> dict[str, str]:
+    """Headers with their secrets read."""
+    headers = {name: reveal(value) for name, value in values.items()}
+    for name, text in headers.items():
+        if not (text.isascii() and text.isprintable()):
+            setting = getattr(values[name], "setting", name)
+            raise SettingsError(f"{setting} is not one line of ASCII, so it cannot be sent in a header.")
+    return headers
+
+
 class Identity:
     """No auth, and the base of the other kinds. Only `headers`, `fingerprint` and `expires_at` read secrets."""
 
@@ -47,13 +57,7 @@ class Identity:
         return None
 
     def headers(self, deadline: Deadline) -> dict[str, str]:
-        values = {**self.extra_headers, **({"Authorization": self.authorization} if self.authorization else {})}
-        headers = {name: reveal(value) for name, value in values.items()}
-        for name, text in headers.items():
-            if not (text.isascii() and text.isprintable()):
-                setting = getattr(values[name], "setting", name)
-                raise SettingsError(f"{setting} is not one line of ASCII, so it cannot be sent in a header.")
-        return headers
+        return sendable({**self.extra_headers, **({"Authorization": self.authorization} if self.authorization else {})})
 
     def renew(self, refused: Mapping[str, str]) -> bool:
         return False
@@ -160,7 +164,7 @@ class OAuth2(Bearer):
     def _fetch(self) -> Lease[str]:
         deadline = self._deadline if self._deadline.seconds else Deadline(self._settings.timeout)
         with Client(self._settings.tls, deadline) as client:
-            return oauth.fetch_token(client, self.auth)
+            return oauth.fetch_token(client, self.auth, sendable(self.extra_headers))
 
     def _who(self) -> object:
         return self.token_url, self.credential.reveal(), oauth.parameters(self.auth)

@@ -1,6 +1,7 @@
 """OAuth2's client credentials grant, asked for exactly as Iceberg's client asks."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import replace
 
 from lakewire.secret import JoinedSecret, Secret
@@ -23,7 +24,8 @@ def parameters(auth: Auth) -> dict[str, str]:
     return {name: value for name, value in given.items() if value}
 
 
-def fetch_token(client: Client, auth: Auth) -> Lease[str]:
+def fetch_token(client: Client, auth: Auth, headers: Mapping[str, str]) -> Lease[str]:
+    """`headers` are those that the catalogs carry, which Iceberg sends here too."""
     assert auth.token_url is not None
     credential = credential_of(auth)
     client_id, colon, client_secret = credential.reveal().partition(":")
@@ -31,7 +33,7 @@ def fetch_token(client: Client, auth: Auth) -> Lease[str]:
     form = {"grant_type": "client_credentials", **identity, **parameters(auth)}
     service = Service("the token endpoint", auth.token_url)
     asked_at = time.time()
-    answer = client.request(service, "", method="POST", headers={"Accept": "application/json"}, data=form)
+    answer = client.request(service, "", method="POST", headers={"Accept": "application/json", **headers}, data=form)
     answer = replace(answer, sent=tuple(filter(None, [identity["client_secret"]])))
     token = answer.json.get("access_token")
     if not answer.ok or not isinstance(token, str) or not token:

@@ -1,0 +1,99 @@
+"""Real launchers behind the wrapper."""
+
+import pytest
+
+from lakewire.sandbox.catalogs import ICEBERG, SandboxCatalog
+from lakewire.sandbox.gravitino import Gravitino
+from tests.e2e.driver import ROWS, Driver, Spark, event_log, eventually
+from tests.e2e.leaks import command_lines, files_holding
+from tests.support.cli import run
+from tests.support.sparkhome import jar
+
+pytestmark = pytest.mark.java
+
+
+def test_job_with_only_gravitino_keys_gets_the_catalogs_and_all_else(spark, lakehouse, tmp_path):
+    keys = {"uri": lakehouse.uri, "metalake": "lake", "iceberg.restUri": lakehouse.iceberg_uri}
+    defaults = {f"spark.sql.gravitino.{key}": value for key, value in keys.items()}
+    defaults |= {"spark.from.defaults": "kept", "spark.both": "defaults", "spark.sql.extensions": "com.acme.Extension"}
+    environment = spark.environment(tmp_path, defaults) | lakehouse.aws_environment
+    launcher = [spark.command("lakewire-submit"), "--jars", jar(tmp_path / "own.jar", "Own"), "--driver-memory=700m"]
+    launcher += ["-c", "spark.both=job", "--conf=spark.sql.gravitino.iceberg.enableRestAccess=true"]
+
+    with Driver(spark, tmp_path, environment, launcher) as driver:
+        driver("spark = SparkSession.builder.getOrCreate(); table = make_table(spark, 'sales')")
+        driver("spark.sql(f'ALTER TABLE {table} ADD PARTITION FIELD id')")
+        conf = driver("dict(spark.sparkContext.getConf().getAll())")
+
+        assert driver("round_trip(spark, 'Finance-EU')") == ROWS
+        assert (conf["spark.from.defaults"], conf["spark.both"], conf["spark.driver.memory"]) == ("kept", "job", "700m")
+        assert conf["spark.sql.extensions"].startswith("com.acme.Extension,org.apache.iceberg")
+        assert "own.jar" in conf["spark.jars"]
+        assert "spark.sql.catalog.vectors" not in conf
+    assert driver.process.returncode == 0
+
+
+def test_job_starts_while_the_listing_is_down_and_leaks_no_secret(spark, start, variables, lakehouse, tmp_path):
+    lakehouse.gravitino.auth, lakehouse.tokens.clients["spark"] = "oauth", f"marker-{spark.version}-secret"
+    auth = {
+        "LAKEWIRE_AUTH__TOKEN_URL": lakehouse.tokens.url,
+        "LAKEWIRE_AUTH__CREDENTIAL": lakehouse.tokens.credential(),
+    }
+    auth["LAKEWIRE_EXCLUDE"] = "on_s3,vended"
+    assert run(spark.command("lakewire"), "list", env=variables | auth).code == 0
+    lakehouse.gravitino.listing_down = True
+
+    with start(
+        spark, event_log(tmp_path), auth, [spark.command("lakewire"), "submit", "-v", "--", "--verbose"]
+    ) as driver:
+        driver("spark = SparkSession.builder.getOrCreate()")
+        assert driver("round_trip(spark, 'sales')") == ROWS
+        assert "Using the last good copy" in driver.log.read_text()
+        shown = command_lines(driver.process) + str(driver("rows(spark, 'SET')"))
+        if spark.has_lance:
+            assert driver("round_trip(spark, 'vectors', 'lance')") == ROWS
+            assert "the token of vectors is fixed and expires at" in driver.log.read_text()
+            # The job can take over the token that the wrapper fixed.
+            lakehouse.gravitino.listing_down = False
+            assert driver("lakewire.register(spark, watch=60).added") == ["vectors"]
+            eventually(lambda: driver("round_trip(spark, 'vectors', 'lance')") == ROWS)
+        secrets = [lakehouse.tokens.clients["spark"], *lakehouse.tokens.issued]
+        assert [secret for secret in secrets if secret in shown] == []
+        driver("spark.stop()")
+    assert files_holding(secrets, tmp_path) == []
+
+
+def test_packages_are_joined_and_the_exit_code_is_the_jobs(variables, tmp_path):
+    spark = Spark("3.5")
+    (job := tmp_path / "job.py").write_text(
+        "import sys\nfrom pyspark.sql import SparkSession\nspark = SparkSession.builder.getOrCreate()\n"
+        "spark.sql('SHOW NAMESPACES IN sales').collect()\n"
+        "print(spark._jvm.dev.failsafe.RetryPolicy.ofDefaults() is not None, sys.argv[1:])\nsys.exit(7)\n"
+    )
+    environment = variables | spark.environment(tmp_path, {"spark.jars.ivy": tmp_path / "ivy"})
+    words = ["--jars", "packages", "--include", "sales", "--", "--packages", "dev.failsafe:failsafe:3.3.2"]
+
+    done = run(spark.command("lakewire"), "submit", *words, job, "--conf", "x", env=environment, cwd=tmp_path)
+
+    assert (done.code, done.out.splitlines()[-1]) == (7, "True ['--conf', 'x']"), done.err
+
+
+@pytest.mark.parametrize(
+    ("tool", "words", "typed"),
+    [
+        ("pyspark", [], "print(spark.conf.get('spark.sql.catalog.c999.warehouse') + '!')\n"),
+        ("spark-shell", [], 'println(spark.conf.get("spark.sql.catalog.c999.warehouse") + "!")\n'),
+        ("spark-sql", ["-e", "SELECT '${spark.sql.catalog.c999.warehouse}!'", "-c", "spark.a=b"], ""),
+    ],
+)
+def test_shells_start_with_a_thousand_catalogs(tool, words, typed, lakehouse, tmp_path):
+    spark = Spark("3.5")
+    environment = (
+        spark.environment(tmp_path, {"spark.sql.catalogImplementation": "in-memory"}) | lakehouse.aws_environment
+    )
+
+    with Gravitino(SandboxCatalog(f"c{number}", ICEBERG) for number in range(1000)) as gravitino:
+        environment |= gravitino.environment | {"PYSPARK_DRIVER_PYTHON_OPTS": "-i"}
+        done = run("lakewire", "submit", "--tool", tool, "--", *words, env=environment, input=typed, cwd=tmp_path)
+
+    assert "c999!" in done.out, done.err
