@@ -1,4 +1,4 @@
-"""Signs of life on a terminal. Anywhere else these draw nothing and cost nothing."""
+"""Signs of life on standard error. rich is imported only when there is something to draw."""
 
 import logging
 import sys
@@ -9,19 +9,29 @@ from contextlib import contextmanager
 _PATIENCE = 0.5
 
 
-def _on_terminal() -> bool:
+def _is_wanted() -> bool:
     quiet = logging.getLogger("lakewire").getEffectiveLevel() > logging.WARNING
-    in_background = threading.current_thread() is not threading.main_thread()
-    return sys.stderr is not None and sys.stderr.isatty() and not quiet and not in_background
+    return sys.stderr is not None and not quiet and threading.current_thread() is threading.main_thread()
+
+
+def _on_terminal() -> bool:
+    return _is_wanted() and sys.stderr.isatty()
 
 
 @contextmanager
-def spinner(describe: Callable[[], str]) -> Iterator[None]:
-    """Show a spinner beside `describe()` once the block has run for half a second."""
-    if not _on_terminal():
+def spinner(describe: Callable[[], str], *, lines_every: float | None = None) -> Iterator[None]:
+    """Show a spinner beside `describe()` once the block has run for half a second.
+
+    In a log or a notebook, print it as a line every `lines_every` seconds instead, if that is given.
+    """
+    if not (_on_terminal() or (lines_every and _is_wanted())):
         yield
         return
     done = threading.Event()
+
+    def print_lines() -> None:
+        while not done.wait(lines_every):
+            print(describe(), file=sys.stderr, flush=True)
 
     def spin() -> None:
         if done.wait(_PATIENCE):
@@ -33,7 +43,7 @@ def spinner(describe: Callable[[], str]) -> Iterator[None]:
             while not done.wait(_PATIENCE):
                 status.update(Text(describe()))
 
-    thread = threading.Thread(target=spin, daemon=True)
+    thread = threading.Thread(target=spin if _on_terminal() else print_lines, daemon=True)
     thread.start()
     try:
         yield

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 MASK = "******"
 _DEFAULT_PORTS = {"http": 80, "https": 443}
-_PASSWORD = re.compile(r"(://[^/\s:@]*:)[^/\s]+(@)|([?&;](?:password|secret|client_secret|token)=)[^&;\s]+", re.I)
+_PASSWORD = re.compile(r"(://[^/\s:@]*:)[^/\s]+(@)|([?&;](?:password|pwd|secret|client_secret|token)=)[^&;\s]+", re.I)
 
 
 def _may_hold_a_uri(text: str) -> bool:

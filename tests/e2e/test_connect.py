@@ -74,6 +74,17 @@ def test_register_and_the_builder_work_over_connect(client, lakehouse):
     assert client("round_trip(lakewire.configure(SparkSession.builder.remote(url)).create(), 'sales')") == ROWS
 
 
+def test_keys_that_connect_hides_are_still_the_users(client, lakehouse):
+    client("spark = connect(); spark.conf.set('spark.sql.catalog.sales.token', 'mine')")
+    client("spark.conf.set('spark.sql.defaultCatalog', 'sales')")
+
+    assert "sales" in client("lakewire.register(spark).added")
+
+    assert client("spark.conf.get('spark.sql.catalog.sales.rest.auth.type', None)") is None
+    client("spark.conf.unset('spark.sql.catalog.sales')")
+    assert client("lakewire.register(spark).added") == ["sales"]
+
+
 def test_two_users_see_their_own_catalogs_as_themselves(client, lakehouse):
     lakehouse.gravitino.auth = "oauth"
     lakehouse.gravitino.show("late")

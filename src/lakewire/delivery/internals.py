@@ -4,9 +4,12 @@ import json
 import logging
 import os
 import re
+import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import unquote
@@ -15,6 +18,7 @@ from lakewire.spark.classpath import Jar, class_file
 from lakewire.spark.configuration import EXTENSIONS, REDACTION, items
 from lakewire.spark.installation import Build, parse_version
 from lakewire.spark.versions import ASSUMED_SPARK, Library
+from lakewire.uris import MASK
 
 T = TypeVar("T")
 # Iceberg drops a key whose variable is unset, so a session that inherits this is not harmed by it.
@@ -22,20 +26,30 @@ PLACEHOLDER = "env:LAKEWIRE_SECRET_OF_ANOTHER_SESSION"
 _log = logging.getLogger("lakewire")
 
 
-@contextmanager
-def _unlogged() -> Iterator[None]:
-    """At DEBUG, py4j logs every command and answer, secrets included."""
-    logger = logging.getLogger("py4j")
-    level = logger.level
-    logger.setLevel(max(logger.getEffectiveLevel(), logging.INFO))
-    try:
-        yield
-    finally:
-        logger.setLevel(level)
+class _Py4jSilence(logging.Filter):
+    """At DEBUG, py4j logs every command and answer, secrets included. This drops those of our own calls."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._thread = threading.local()
+        for name in ("py4j.clientserver", "py4j.java_gateway"):
+            logging.getLogger(name).addFilter(self)
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        return record.levelno > logging.DEBUG or not getattr(self._thread, "depth", 0)
+
+    def __enter__(self) -> None:
+        self._thread.depth = getattr(self._thread, "depth", 0) + 1
+
+    def __exit__(self, *_: object) -> None:
+        self._thread.depth -= 1
+
+
+_SILENCE = _Py4jSilence()
 
 
 def _privately(private: Callable[[], T], public: Callable[[], T]) -> T:
-    with _unlogged():
+    with _SILENCE:
         try:
             return private()
         except Exception as error:  # A vendor's or a later Spark may fail in any way here.
@@ -97,12 +111,13 @@ class Jvm:
         return Jar(path.name, "the driver's class path", path)
 
     def read(self, java_map: Any) -> dict[str, str]:
-        values: dict[str, str] = json.loads(self._json().writeValueAsString(java_map))
+        values: dict[str, str] = json.loads(self._json.writeValueAsString(java_map))
         return values
 
     def properties(self, values: Mapping[str, str]) -> Any:
-        return self._json().readValue(json.dumps(values), self.view.java.util.Properties().getClass())
+        return self._json.readValue(json.dumps(values), self.view.java.util.Properties().getClass())
 
+    @cached_property
     def _json(self) -> Any:
         return self.view.com.fasterxml.jackson.databind.ObjectMapper()
 
@@ -111,8 +126,6 @@ class Session:
     """A session through the public API alone."""
 
     jvm: Jvm | None = None
-    # Whether keys that match the redaction pattern look unset.
-    hides_secrets = True
 
     def __init__(self, spark: Any) -> None:
         self.spark = spark
@@ -121,10 +134,17 @@ class Session:
         return str(id(self.spark))
 
     def keys(self) -> dict[str, str]:
-        if isinstance(everything := getattr(self.spark.conf, "getAll", None), dict):
-            return everything
-        rows = self.spark.sql("SET").collect()
-        return {key: self.spark.conf.get(key, None) if "(redacted)" in value else value for key, value in rows}
+        """Every key. One whose value Spark keeps to itself, as Connect does with secrets, has the value `MASK`."""
+        listed = dict(self.spark.sql("SET").collect())
+        return listed | self._values([key for key, value in listed.items() if value.endswith("(redacted)")])
+
+    def _values(self, keys: Collection[str]) -> dict[str, str]:
+        return {key: self.spark.conf.get(key, None) or MASK for key in keys}
+
+    @contextmanager
+    def expecting(self, values: Mapping[str, str]) -> Iterator[None]:
+        """A hint that exactly these values are likely to be set or shared inside the block."""
+        yield
 
     def set(self, values: Mapping[str, str]) -> None:
         for key, value in values.items():
@@ -173,15 +193,16 @@ class Session:
 
 
 class Connect(Session):
-    def keys(self) -> dict[str, str]:
+    def _values(self, keys: Collection[str]) -> dict[str, str]:
         def private() -> dict[str, str]:
             from pyspark.sql.connect import proto
 
             request = proto.ConfigRequest
-            pairs = self.spark.client.config(request.Operation(get_all=request.GetAll())).pairs
-            return {key: value for key, value in pairs if value is not None}
+            pairs = self.spark.client.config(request.Operation(get_option=request.GetOption(keys=list(keys)))).pairs
+            return dict.fromkeys(keys, MASK) | {key: value for key, value in pairs if value}
 
-        return _privately(private, super().keys)
+        public = super()._values
+        return _privately(private, lambda: public(keys)) if keys else {}
 
     def set(self, values: Mapping[str, str]) -> None:
         public = super().set
@@ -203,11 +224,25 @@ class Connect(Session):
 
 class Classic(Session):
     jvm: Jvm
-    hides_secrets = False
 
     def __init__(self, spark: Any) -> None:
         super().__init__(spark)
         self.jvm = Jvm(spark._jvm)
+        self._expected: tuple[Mapping[str, str], Future[Any]] | None = None
+
+    @contextmanager
+    def expecting(self, values: Mapping[str, str]) -> Iterator[None]:
+        """They cross to the JVM once, and while it is busy building a new session's state."""
+        with ThreadPoolExecutor(1) as pool:
+            self._expected = values, pool.submit(_privately, lambda: self.jvm.properties(values), lambda: None)
+            try:
+                yield
+            finally:
+                self._expected = None
+
+    def _properties(self, values: Mapping[str, str]) -> Any:
+        sent = self._expected[1].result() if self._expected and self._expected[0] == values else None
+        return self.jvm.properties(values) if sent is None else sent
 
     def _state(self) -> Any:
         return self.spark._jsparkSession.sessionState()
@@ -224,7 +259,7 @@ class Classic(Session):
 
     def set(self, values: Mapping[str, str]) -> None:
         public = super().set
-        _privately(lambda: self._state().conf().setConf(self.jvm.properties(values)), lambda: public(values))
+        _privately(lambda: self._state().conf().setConf(self._properties(values)), lambda: public(values))
 
     def extensions(self) -> list[str]:
         """From the context: the session also shows an extension that came too late to be applied."""
@@ -278,8 +313,8 @@ class Classic(Session):
             # The context's configuration beats the shared state's, and is redacted. But PySpark copies it key by key.
             shared, start = self.spark._jsparkSession.sharedState().conf(), self._start_conf()
             as_scala = self.jvm.view.org.apache.spark.api.python.PythonUtils.toScalaMap
-            shared.setAll(as_scala(self.jvm.properties({k: v for k, v in values.items() if k not in at_start})))
-            start.setAll(as_scala(self.jvm.properties({k: v for k, v in values.items() if k in at_start})))
+            shared.setAll(as_scala(self._properties({k: v for k, v in values.items() if k not in at_start})))
+            start.setAll(as_scala(self._properties({k: v for k, v in values.items() if k in at_start})))
             for key in removed:
                 shared.remove(key)
                 start.remove(key)

@@ -68,9 +68,8 @@ def prepare(inputs: Inputs, words: Sequence[str], name: str, *, reveal: bool = F
         )
         return Launch(tool, words)
     planner = Planner(settings)
-    is_cluster = _is_cluster(conf)
-    plan = planner.plan(_destination(conf, settings, tool, line, is_cluster), dry=dry)
-    if is_cluster and not reveal:
+    plan = planner.plan(_destination(conf, settings, tool, line), dry=dry)
+    if conf.is_cluster_mode and not reveal:
         # Spark copies a cluster driver's configuration to command lines and ConfigMaps.
         values = plan.conf
         planner.say_variables(plan)
@@ -90,18 +89,13 @@ def prepare(inputs: Inputs, words: Sequence[str], name: str, *, reveal: bool = F
     return _with_file(tool, line, base, conf, plan, values)
 
 
-def _is_cluster(conf: Configuration) -> bool:
-    mode = conf.effective.get("spark.submit.deployMode") or os.environ.get("DEPLOY_MODE", "")
-    return mode.strip().lower() == "cluster"
-
-
-def _destination(conf: Configuration, settings: Settings, tool: Tool, line: CommandLine, cluster: bool) -> Destination:
+def _destination(conf: Configuration, settings: Settings, tool: Tool, line: CommandLine) -> Destination:
     is_connect = conf.effective.get("spark.remote", os.environ.get("SPARK_REMOTE", "")).startswith("sc:")
     if is_connect:
         _log.warning(
             "a Connect server does not read this job's configuration. Call lakewire.register(spark) in the job."
         )
-    if cluster or is_connect:
+    if conf.is_cluster_mode or is_connect:
         return Destination.elsewhere(Target(conf), settings, tool.installation.build if tool.installation else None)
     return Destination.here(Target(conf), settings, tool.installation, line.application)
 

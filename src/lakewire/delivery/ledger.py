@@ -7,6 +7,7 @@ from lakewire.delivery.internals import PLACEHOLDER
 from lakewire.generator.formats import FORMATS
 from lakewire.generator.plan import Plan
 from lakewire.spark.configuration import CATALOG, by_catalog, catalog_key, catalog_of
+from lakewire.uris import MASK
 
 Server = tuple[str, str]
 _ADDRESS_KEYS = {"", "uri", *(key for kind in FORMATS.values() for key in (*kind.protocol, kind.name_key))}
@@ -14,11 +15,10 @@ _ADDRESS_KEYS = {"", "uri", *(key for kind in FORMATS.values() for key in (*kind
 
 @dataclass(repr=False)
 class Edit:
-    """The keys to set and unset for one catalog. `is_visible` is false if it only unsets keys that look unset."""
+    """The keys to set and unset for one catalog."""
 
     values: dict[str, str] = field(default_factory=dict)
     unset: set[str] = field(default_factory=set)
-    is_visible: bool = False
     is_removal: bool = False
 
 
@@ -33,9 +33,9 @@ class Ledger:
     def copy(self) -> "Ledger":
         return Ledger(dict(self.written), dict(self.adopted), dict(self.servers))
 
-    def reconcile(self, seen: Mapping[str, str], *, hides_secrets: bool) -> dict[str, str]:
-        """The session's keys with those that it hides filled in. A key that the user has changed stops being ours."""
-        live = {**self.written, **seen} if hides_secrets else dict(seen)
+    def reconcile(self, seen: Mapping[str, str]) -> dict[str, str]:
+        """The session's keys, with ours filled in where it masks them. One that the user changed stops being ours."""
+        live = {key: self.written.get(key, value) if value == MASK else value for key, value in seen.items()}
         self.written = {key: value for key, value in self.written.items() if live.get(key) == value}
         self.adopted = {key: value for key, value in self.adopted.items() if live.get(key) == value}
         return live
@@ -52,9 +52,8 @@ class Ledger:
         edits: dict[str, Edit] = {}
 
         def edit_of(key: str) -> Edit:
-            edit = edits.setdefault(catalog_of(key) or "", Edit())
-            edit.is_visible |= key in live or key in wanted
-            return edit
+            name = catalog_of(key) or ""
+            return edits.get(name) or edits.setdefault(name, Edit())
 
         for key, value in wanted.items():
             now = live.get(key)
@@ -64,7 +63,7 @@ class Ledger:
         for key in {*self.written, *placeholders} - wanted.keys():
             if catalog_of(key) in staying or catalog_of(key) in leaving:
                 edit_of(key).unset.add(key)
-        for key in {*plan.superseded, *(key for key in self.adopted if catalog_of(key) in leaving)}:
+        for key in {*(plan.superseded & live.keys()), *(key for key in self.adopted if catalog_of(key) in leaving)}:
             edit_of(key).unset.add(key)
         for name in leaving:
             if name in edits:

@@ -1,7 +1,6 @@
 """`register`, and the thread that keeps a session current."""
 
 import logging
-import math
 import threading
 import weakref
 from collections.abc import Callable
@@ -93,5 +92,8 @@ def _watch(session: "weakref.ref[LiveSession]", seconds: float, ended: threading
 
 def _pause(live: LiveSession | None, seconds: float) -> float:
     """A token that is due sooner than the next round brings that round forward."""
-    due = live.planner.catalog_identity.seconds_until_due() if live and live.planner else math.inf
-    return min(seconds, max(due, _SHORTEST_WAIT))
+    if live is None or live.planner is None:
+        return seconds
+    due = live.planner.catalog_identity.seconds_until_due()
+    # Overdue just after a round means that it could not be renewed.
+    return min(seconds, max(due if due > 0 else live.planner.settings.renewal.min_interval, _SHORTEST_WAIT))

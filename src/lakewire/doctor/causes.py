@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
-from lakewire import uris
 from lakewire.doctor import auth
 from lakewire.doctor.catalog import lookup
 from lakewire.doctor.finding import Observation, error, warning
@@ -22,8 +21,6 @@ _MISSING_CLASS = re.compile(
     r"ClassNotFoundException|NoClassDefFoundError|No suitable driver|Couldn't load jdbc driver|Invalid package path"
     r"|Cannot initialize \w+ implementation|Cannot find constructor|No FileSystem for scheme"
 )
-# A backend's address comes with its options, which `uris.mask_passwords` sees only after "://".
-_PASSWORD = re.compile(r"\b((?:password|pwd|secret)=)[^&;\s]+", re.I)
 _TRUST = (
     "for a private CA, name its PEM file in tls.ca_file. The JVM's trust store is not Python's: Spark needs "
     "-Djavax.net.ssl.trustStore on the driver and the executors."
@@ -54,11 +51,7 @@ def of_failure(failure: LakewireError, subject: Subject) -> Observation:
 def of_refusal(probe: Probe, answer: Answer, subject: Subject) -> Observation:
     refusal = _Refusal(probe, answer, subject)
     cause = next(filter(None, (rule(refusal) for rule in _RULES)))
-    return cause.about(probe.catalog.name, answer=words_of(answer))
-
-
-def words_of(answer: Answer) -> str:
-    return _PASSWORD.sub(rf"\1{uris.MASK}", answer.summary)
+    return cause.about(probe.catalog.name, answer=answer.summary)
 
 
 @dataclass(frozen=True, repr=False)

@@ -62,7 +62,7 @@ class Subject:
 
     @property
     def driver_is_elsewhere(self) -> bool:
-        return _is_cluster_mode(self.conf)
+        return self.conf.is_cluster_mode
 
     @property
     def executors_are_elsewhere(self) -> bool:
@@ -123,7 +123,7 @@ def gather(inputs: Inputs) -> Subject:
     with _listening() as heard:
         installation, conf = inputs.installation(), inputs.configuration()
         settings = inputs.settings(conf)
-        if _is_cluster_mode(conf):
+        if conf.is_cluster_mode:
             destination = Destination.elsewhere(Target(conf), settings, installation.build if installation else None)
         else:
             destination = Destination.here(Target(conf), settings, installation)
@@ -164,10 +164,6 @@ def _read_secrets(subject: Subject) -> None:
                 subject.secrets[secret] = f"Bearer {subject.tokens.fetch_for(identity)}"
         except LakewireError as error:
             subject.unreadable[secret] = error
-
-
-def _is_cluster_mode(conf: Configuration) -> bool:
-    return conf.effective.get("spark.submit.deployMode", "").lower() == "cluster"
 
 
 @contextmanager

@@ -5,19 +5,10 @@ from collections.abc import Hashable, Mapping
 from lakewire import uris
 from lakewire.discovery.icebergrest import DELEGATION_HEADER
 from lakewire.doctor.patience import Breaker, Once, patience
-from lakewire.secret import reveal
-from lakewire.settings.model import Auth, Settings, Tls
+from lakewire.settings.model import Auth, Settings
 from lakewire.transport import oauth
 from lakewire.transport.http import Client, Deadline
-from lakewire.transport.identity import OAuth2
-
-
-class _WithHeaders(Client):
-    """Iceberg sends a catalog's `header.*` to the token endpoint too, and some servers pick the realm by one."""
-
-    def __init__(self, tls: Tls, deadline: Deadline, headers: Mapping[str, str]) -> None:
-        super().__init__(tls, deadline)
-        self._session.headers.update(headers)
+from lakewire.transport.identity import OAuth2, sendable
 
 
 class Tokens:
@@ -28,22 +19,18 @@ class Tokens:
 
     def fetch(self, auth: Auth, headers: Mapping[str, str]) -> str:
         def ask() -> str:
-            with _WithHeaders(self._tls, Deadline(self._seconds), headers) as client:
-                return oauth.fetch_token(client, auth).value
+            with Client(self._tls, Deadline(self._seconds)) as client:
+                return oauth.fetch_token(client, auth, headers).value
 
         endpoint = uris.origin(auth.token_url or "")
         return self._tokens.get(_grant(auth, headers), lambda: self._breaker.call(endpoint, ask))
 
     def fetch_for(self, identity: OAuth2) -> str:
-        return self.fetch(identity.auth, _headers(identity))
+        return self.fetch(identity.auth, sendable(identity.extra_headers))
 
     def adopt(self, identity: OAuth2) -> None:
         """Keep the token that discovery fetched."""
-        self._tokens.get(_grant(identity.auth, _headers(identity)), identity.token.reveal)
-
-
-def _headers(identity: OAuth2) -> dict[str, str]:
-    return {name: reveal(value) for name, value in identity.extra_headers.items()}
+        self._tokens.get(_grant(identity.auth, sendable(identity.extra_headers)), identity.token.reveal)
 
 
 def _grant(auth: Auth, headers: Mapping[str, str]) -> Hashable:

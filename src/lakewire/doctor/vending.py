@@ -53,7 +53,7 @@ def loaded_table(subject: Subject, probe: Probe, runtime: Version | None) -> Ite
     if probe.table is None:
         return
     if not probe.table.ok or not probe.table.json:
-        yield _refused(subject, probe, probe.table).about(probe.catalog.name, answer=causes.words_of(probe.table))
+        yield _refused(subject, probe, probe.table).about(probe.catalog.name, answer=probe.table.summary)
         return
     given, location = table_properties(probe.table), str(probe.table.json.get("metadata-location", ""))
     if _first(given, _TEMPORARY):

@@ -121,12 +121,9 @@ class CatalogWriter:
         return not named <= ours.keys() or any(stronger[key] != ours[key] for key in named if key.endswith(".type"))
 
     def _without_identity(self, name: str, own: Mapping[str, Value]) -> dict[str, Value]:
-        """Supersede every auth key, seen or not: Spark Connect hides those that it redacts."""
         headers = {self.format.canonical(option.key) for option in self._headers}
         seen = [*self.target.user_catalogs.get(name, ()), *self.target.block_catalogs.get(name, ())]
-        unseen = [option.key for option in self.format.header("Authorization", "", Clients())] if seen else []
-        unseen += self.format.identity_keys if seen else ()
-        stale = [key for key in (*seen, *unseen) if self._is_auth(key) or self.format.canonical(key) in headers]
+        stale = [key for key in seen if self._is_auth(key) or self.format.canonical(key) in headers]
         self.superseded.update(catalog_key(name, key) for key in stale)
         return {key: value for key, value in own.items() if not self._is_auth(key) and key not in headers}
 

@@ -63,7 +63,7 @@ class Plan:
             for key, option in self.options.items()
         }
 
-    @property
+    @cached_property
     def secret_keys(self) -> list[str]:
         return [key for key, option in self.options.items() if isinstance(option.value, Secret)]
 

@@ -18,6 +18,7 @@ from lakewire.settings.model import Settings
 from lakewire.spark.configuration import catalog_key
 from lakewire.spark.versions import S3_SCHEMES
 from lakewire.text import nearest, some
+from lakewire.uris import MASK
 
 USERS_OWN = "already defined in your Spark configuration"
 
@@ -139,7 +140,7 @@ def same(ours: str, theirs: str | None) -> bool:
 def differences(candidate: Candidate, target: Target) -> Iterator[str]:
     own = _lowered(target.user_catalogs.get(candidate.spark_name, {}))
     for key, ours in candidate.address.items() if own else ():
-        if key in own and not same(ours, own[key]):
+        if own.get(key, MASK) != MASK and not same(ours, own[key]):
             yield f"your {catalog_key(candidate.spark_name, key)} is {own[key]} and stays; lakewire would set {ours}."
 
 

@@ -18,6 +18,12 @@ def strangers(table_format: TableFormat, selection: Selection, settings: Setting
     planned = {candidate.spark_name for candidate in selection.candidates}
     listed = {skip.catalog.name for skip in selection.skips if skip.reason == USERS_OWN}
     for name, keys in by_catalog(target.conf.effective).items():
+        if name not in planned and keys.get("") == uris.MASK and table_format.name_key in keys:
+            raise SettingsError(
+                f'the catalog "{name}" may keep a shared identity: this server hides its keys, because its name '
+                "matches spark.redaction.regex.",
+                "give it another name in the server's configuration.",
+            )
         if name in planned or keys.get("") not in table_format.classes:
             continue
         if uris.origin(keys.get("uri", "")) in services:

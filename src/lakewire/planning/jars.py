@@ -129,7 +129,9 @@ class _Supply:
 
     def _fetch(self, purpose: str, library: Library, wanted: list[Artifact]) -> Jar:
         ivy = ivy_for(self._destination, self._settings)
-        if self._download and (missing := ivy.missing(wanted)):
+        if missing := ivy.missing(wanted):
+            ivy.command()
+        if missing and self._download:
             without = _WITHOUT[purpose.partition(":")[0]]
             _log.warning("downloading %s, once: %s. %s", library.label, some(map(str, missing)), without)
         paths = ivy.fetch(wanted) if self._download else list(map(ivy.path, wanted))

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from lakewire.settings.layer import KeyPath, Layer
 from lakewire.spark.properties import Entry
 from lakewire.text import nearest
+from lakewire.uris import MASK
 
 PREFIX = "spark.sql.gravitino."
 # Where two spellings set one setting, the earlier one here wins.
@@ -36,7 +37,7 @@ _log = logging.getLogger("lakewire")
 def read_spark_keys(entries: Iterable[Entry], name: str, auth_type: str | None) -> Layer:
     """`auth_type` is the `authType` in effect, which says which of the stock connector's auth keys count."""
     given = {entry.key[len(PREFIX) :]: entry for entry in entries if entry.key.startswith(PREFIX)}
-    given = {key: entry for key, entry in given.items() if entry.value.strip()}
+    given = {key: entry for key, entry in given.items() if entry.value.strip() not in ("", MASK)}
     auth = {key: ("auth", setting) for key, setting in _AUTH.get(auth_type or "", {}).items()}
     layer = Layer(name, ours=False)
     for key, path in {**_SETTINGS, "authType": ("auth", "type"), **auth}.items():

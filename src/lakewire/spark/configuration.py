@@ -1,5 +1,6 @@
 """The configuration that a Spark has before lakewire adds to it, in Spark's own precedence."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -45,6 +46,11 @@ class Configuration:
     def managed(self) -> dict[str, str]:
         """The keys that only lakewire's block sets."""
         return {key: value for key, value in self.effective.items() if key not in self.user}
+
+    @property
+    def is_cluster_mode(self) -> bool:
+        mode = self.effective.get("spark.submit.deployMode") or os.environ.get("DEPLOY_MODE", "")
+        return mode.strip().lower() == "cluster"
 
     def seen_live(self, values: Mapping[str, str], source: str) -> "Configuration":
         """A running Spark's keys, which bear no marks. A value equal to one of ours keeps that one's origin."""

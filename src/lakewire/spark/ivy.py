@@ -82,13 +82,22 @@ class Ivy:
                 ) from None
         return [self.path(artifact) for artifact in artifacts]
 
+    def command(self) -> list[str]:
+        """How to run Ivy. Raises `SettingsError` where it cannot run."""
+        ivy, java = self.installation.jar("ivy-*.jar"), self.installation.java
+        if java is None:
+            raise SettingsError("Java is not installed.", "install Java 17, or set JAVA_HOME.")
+        if ivy is None:
+            raise SettingsError(f"the Spark in {self.installation.home} has no Ivy to download jars with.")
+        return [str(java), "-jar", str(ivy)]
+
     def _download(self, artifacts: list[Artifact]) -> None:
         work = self.cache / "jars" / ".download"
         shutil.rmtree(work, ignore_errors=True)  # What a killed run left.
         work.mkdir()
         names = some(map(str, artifacts), most=3)
         try:
-            with spinner(lambda: f"Downloading {names} ({_megabytes(work / 'ivy')} MB so far)"):
+            with spinner(lambda: f"Downloading {names} ({_megabytes(work / 'ivy')} MB so far)", lines_every=15):
                 output = self._run(artifacts, work)
             for artifact in artifacts:
                 jar = work / "out" / artifact.group / artifact.file_name
@@ -103,13 +112,8 @@ class Ivy:
             shutil.rmtree(work, ignore_errors=True)
 
     def _run(self, artifacts: list[Artifact], work: Path) -> str:
-        ivy, java = self.installation.jar("ivy-*.jar"), self.installation.java
-        if java is None:
-            raise SettingsError("Java is not installed.", "install Java 17, or set JAVA_HOME.")
-        if ivy is None:
-            raise SettingsError(f"the Spark in {self.installation.home} has no Ivy to download jars with.")
+        command = [*self.command(), "-ivy", str(work / "ivy.xml"), "-cache", str(work / "ivy")]
         (work / "ivy.xml").write_bytes(_module(artifacts))
-        command = [str(java), "-jar", str(ivy), "-ivy", str(work / "ivy.xml"), "-cache", str(work / "ivy")]
         command += ["-retrieve", f"{work}/out/[organisation]/[artifact]-[revision](-[classifier]).[ext]"]
         if self.settings:
             command += ["-settings", re.sub(r"^file:(//)?", "", self.settings)]

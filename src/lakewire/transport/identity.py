@@ -6,10 +6,11 @@ import hashlib
 import json
 import math
 import os
+import time
 from collections.abc import Mapping
 from functools import cached_property
 
-from lakewire.errors import SettingsError
+from lakewire.errors import LakewireError, SettingsError
 from lakewire.secret import CommandSecret, ComputedSecret, JoinedSecret, Secret, Value, reveal
 from lakewire.settings.model import Auth, Settings
 from lakewire.transport import oauth
@@ -130,7 +131,14 @@ class Bearer(Identity):
         return self._renewing.lease().expires_at if self._renewing else jwt_expiry(self.token.reveal())
 
     def seconds_until_due(self) -> float:
-        return self._renewing.seconds_until_due() if self._renewing else math.inf
+        if self._renewing:
+            return self._renewing.seconds_until_due()
+        try:
+            expires_at = self.expires_at() or math.inf
+        except LakewireError:
+            return 0
+        # Somebody else rewrites a token's file, so it is looked at ever more often as its end nears.
+        return (expires_at - time.time()) / 2
 
 
 class Token(Bearer):
