@@ -52,6 +52,7 @@ def test_first_format_opens_whole_however_it_was_saved(encoding, tmp_path):
         ('"lake",', '"lake"', r"s.json:5: this snapshot is not valid JSON"),
         ('"in_use": false', '"in_use": "false"', '"in_use" is missing or is not true or false'),
         ('"in_use": false', '"in_use": false, "in_use": true', '"in_use" is set twice'),
+        ('"retired"', "null", "catalog 2 in its list has no name"),
         ('"retired"', '"sales"', "lists a catalog twice"),
         ('"marker"', '"marked"', 'unknown field "marked"'),
     ],

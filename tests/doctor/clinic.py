@@ -119,6 +119,7 @@ class Clinic:
         self._runs += 1
         folder = self.folder / f"run{self._runs}"
         home = spark_home(folder / "spark", *setup.spark)
+        jar(home / "jars" / "ivy-2.5.1.jar")
         for name, classes in setup.jars.items():
             path = jar(home / "jars" / name, *(classes or ICEBERG_CLASSES))
             if classes is None:  # A download that broke off.

@@ -53,7 +53,12 @@ CASES = {
         "address error settings",
         "slash",
     ),
-    "a name that is not Unicode": (Setup(rest({"warehouse": "\\ud800"})), Setup(), "address error settings", "Unicode"),
+    "a name that is not Unicode": (
+        Setup(lance({"parent": "\\ud800"}), ""),
+        Setup(lance(), ""),
+        "address error settings",
+        "Unicode",
+    ),
     "a login page": (Setup(answers={"/config": PAGE}), Setup(), "login-page error network", "HTML"),
     "a login page for Lance": (
         Setup(lance(), "", answers={"/exists": PAGE, "/list": PAGE}),

@@ -166,5 +166,18 @@ def test_wrong_setting_is_named(arguments, message, load):
         load(uri="g", **arguments)
 
 
+@pytest.mark.parametrize(
+    ("source", "hint"),
+    [
+        ({"defaults": {"iceberg.restUri": '"http://rest"'}}, "the quotes are part of the value"),
+        ({"env": {"JARS": "'auto'"}}, "the quotes are part of the value"),
+        ({"defaults": {"lance.enableRestAccess": "true # for now"}}, "a comment after a value is part of it"),
+    ],
+)
+def test_quotes_and_comments_that_stay_in_a_value_are_named(source, hint, load):
+    with pytest.raises(SettingsError, match=hint):
+        load(uri="g", **source)
+
+
 def test_keywords_are_the_settings_keys():
     assert set(Keywords.__annotations__) == {*Settings.model_fields, "config"}

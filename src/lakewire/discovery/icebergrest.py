@@ -30,7 +30,7 @@ class IcebergRest:
         return self.get(_under(prefix, "namespaces"))
 
     def load_table(self, prefix: str, namespace: Sequence[str], table: str, *, vending: bool) -> Answer:
-        levels, name = quote("\x1f".join(namespace), safe=""), quote(table, safe="")
+        levels, name = (quote(part, safe="", errors="replace") for part in ("\x1f".join(namespace), table))
         path = _under(prefix, f"namespaces/{levels}/tables/{name}")
         return self.get(path, {DELEGATION_HEADER: VENDED} if vending else None)
 

@@ -1,6 +1,7 @@
 """An inventory as a file: for `--snapshot`, and for the cache."""
 
 import json
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -60,14 +61,14 @@ def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _inventory(data: Any, path: Path) -> Inventory:
     if not isinstance(data, dict) or type(version := data.get("format_version")) is not int or version < 1:
-        raise ValueError("it has no format_version")
+        raise ValueError("it has no format_version that is a whole number")
     if version > FORMAT_VERSION:
         raise SettingsError(
             f"{path} has snapshot format version {version}; this lakewire reads up to version {FORMAT_VERSION}.",
             "upgrade lakewire.",
         )
     items, only = _field(data, "catalogs", list), _field(data, "only", list, optional=True)
-    catalogs = {catalog.name: catalog for catalog in map(_catalog, items)}
+    catalogs = {catalog.name: catalog for catalog in starmap(_catalog, enumerate(items, 1))}
     if len(catalogs) < len(items):
         raise ValueError("it lists a catalog twice")
     return Inventory(
@@ -80,9 +81,9 @@ def _inventory(data: Any, path: Path) -> Inventory:
     )
 
 
-def _catalog(item: Any) -> Catalog:
-    if not isinstance(item, dict) or not _field(item, "name", str):
-        raise ValueError("a catalog has no name")
+def _catalog(number: int, item: Any) -> Catalog:
+    if not isinstance(item, dict) or not isinstance(item.get("name"), str) or not item["name"]:
+        raise ValueError(f"catalog {number} in its list has no name")
     if unknown := item.keys() - _DEFAULTS.keys():
         raise ValueError(f'the catalog "{item["name"]}" has the unknown field "{min(unknown)}"')
     return Catalog(**{key: _field(item, key, type(_DEFAULTS[key])) for key in item})

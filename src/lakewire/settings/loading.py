@@ -158,6 +158,15 @@ def _is_on(value: object) -> bool:
     return str(value).strip().lower() not in ("false", "no", "off", "0", "f", "n")
 
 
+def _hint_for(value: object) -> str | None:
+    """Properties files and variables keep what a shell or YAML would take away."""
+    if isinstance(value, str) and value.strip().startswith(("'", '"')):
+        return "the quotes are part of the value there. Take them out."
+    if isinstance(value, str) and "#" in value:
+        return "a comment after a value is part of it there. Give it a line of its own."
+    return None
+
+
 def _validated(values: dict[KeyPath, Given]) -> Settings:
     tree: dict[str, Any] = {}
     for path, given in values.items():
@@ -171,9 +180,10 @@ def _validated(values: dict[KeyPath, Given]) -> Settings:
         first = invalid.errors(include_input=False)[0]
         place = tuple(map(str, first["loc"]))
         origins = [given.origin for path, given in values.items() if path[: len(place)] == place]
+        hint = _hint_for(values[place].value) if place in values else None
         problem = first["msg"].removeprefix("Value error, ").replace("Input should be", "must be")
         problem = "must be true or false" if first["type"].startswith("bool") else problem
-        raise SettingsError(f"{(origins or ['settings'])[0]}: {'.'.join(place)} {problem}.") from None
+        raise SettingsError(f"{(origins or ['settings'])[0]}: {'.'.join(place)} {problem}.", hint) from None
     settings._origins.update((".".join(path), given.origin) for path, given in values.items())
     for name, catalog in settings.catalogs.items():
         if catalog.store and catalog.store not in settings.stores:

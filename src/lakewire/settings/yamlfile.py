@@ -1,5 +1,6 @@
 """The YAML file. Every value stays text until the model reads it, so `no` and `1.10` mean what they say."""
 
+import re
 from pathlib import Path
 
 import yaml
@@ -13,10 +14,22 @@ MAX_VALUES = 500_000
 _TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels."
 _NULLS = ("", "~", "null", "Null", "NULL")
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+# What a copy from a web page brings along. To YAML these spaces are letters, so an indented key would lose its parent.
+_PASTED = (
+    (
+        re.compile(r"^[ -]*(?:[\w.-]+: *)?[\xa0\u2000-\u200b\u202f\u3000]", re.M),
+        "has a no-break or other special space, which YAML does not take for one",
+        "type its spaces again.",
+    ),
+    (re.compile(r"^```", re.M), "is a Markdown fence", "delete it."),
+)
 
 
 def read_yaml(path: Path) -> Layer:
     text = files.decode(files.read(path), path)
+    for pattern, fault, hint in _PASTED:
+        if found := pattern.search(text):
+            raise SettingsError(f"{path}:{_line_at(text, found.start())}: this line {fault}.", hint)
     try:
         _check_limits(text, path)
         root = yaml.compose(text, _Loader)
@@ -67,6 +80,10 @@ def _check_limits(text: str, path: Path) -> None:
             )
 
 
+def _line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
+
+
 def _place(path: Path, event: yaml.Event) -> str:
     return f"{path}:{event.start_mark.line + 1}" if event.start_mark else str(path)
 
@@ -75,7 +92,7 @@ def _unreadable(error: yaml.YAMLError, text: str, path: Path) -> SettingsError:
     """PyYAML's own message quotes the line, which may hold a secret."""
     if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
         bad = yaml.reader.Reader.NON_PRINTABLE.search(text)
-        line = text.count("\n", 0, bad.start() if bad else 0) + 1
+        line = _line_at(text, bad.start() if bad else 0)
         return SettingsError(f"{path}:{line}: this line holds a control character, which YAML forbids.")
     mark = error.problem_mark
     if "nesting depth" in (error.problem or ""):  # libyaml reads ahead, and may meet its own limit before ours.
