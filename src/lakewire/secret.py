@@ -15,10 +15,12 @@ from lakewire.uris import MASK, mask_passwords
 COMMAND_SECONDS = 60
 _MAX_BYTES = 1024 * 1024
 _SECRET_KEY = re.compile(
-    r"secret|passw(or)?d|token|credential|access[._-]?key|authorization|api[._-]?key|account[._-]key"
-    r"|private[._-]?key|sse\.key|sas[._-]?key|connection[._-]string|cookie",
+    r"secret|passw(or)?d|token|credential|authorization|cookie|connection[._-]string|azure\.sas\.\w|x-auth$"
+    r"|(access|account|api|auth|functions|private|sas|sse|subscription)[._-]?key",
     re.I,
 )
+# These name a class, whose own settings may follow: `client.credentials-provider.profile`.
+_MECHANISM = re.compile(r"(token|credentials?)[._-](provider|binding)", re.I)
 _ABOUT_A_SECRET = re.compile(r"(enabled|provider|endpoint|[-_]ms|expires-at|[-_.]ur[il]|path|type|regex)$", re.I)
 _CATALOG_PREFIX = re.compile(r"^spark\.(sql\.catalog|hadoop\.fs\.s3a\.bucket)\.[^.]*")
 _DRIVER_REFERENCE = re.compile(r"env:\w+|(Bearer |Basic |[\w.-]+:)?(\$\{env[:.]\w+\}:?)+")
@@ -26,7 +28,7 @@ _DRIVER_REFERENCE = re.compile(r"env:\w+|(Bearer |Basic |[\w.-]+:)?(\$\{env[:.]\
 
 def is_secret_key(key: str) -> bool:
     """Whether a Spark key or a catalog property holds a secret, going by its name."""
-    key = _CATALOG_PREFIX.sub("", key)
+    key = _MECHANISM.sub(" ", _CATALOG_PREFIX.sub("", key))
     return bool(_SECRET_KEY.search(key)) and not _ABOUT_A_SECRET.search(key)
 
 

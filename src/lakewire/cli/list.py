@@ -16,7 +16,7 @@ def command(
 ) -> None:
     """List the server's catalogs, and why any is skipped."""
     planner, destination = inputs.open()
-    plan = planner.plan(destination, dry=True)
+    plan = planner.plan(destination, jars=False, keys=False)
     entries = sorted([*plan.entries, *planner.not_loaded()], key=lambda entry: entry.name)
     if report is Report.json:
         show(json.dumps({"catalogs": [asdict(entry) for entry in entries]}, indent=2) + "\n")

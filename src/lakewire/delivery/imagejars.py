@@ -21,7 +21,7 @@ def needed_jars(inputs: Inputs, into: Path | None) -> list[Artifact]:
         Target(conf, shared=True), planner.settings, installation.build if installation else None
     )
     spark = replace(spark, classes=Classpath(()), installation=installation)
-    planner.plan(spark, dry=True)
+    planner.plan(spark, jars=False, keys=False)
     artifacts = list(map(Artifact.parse, planner.clients.packages))
     if planner.clients.lacking and not artifacts:
         raise SettingsError(f"{next(iter(planner.clients.lacking.values()))}.")

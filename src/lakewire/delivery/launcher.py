@@ -68,7 +68,7 @@ def prepare(inputs: Inputs, words: Sequence[str], name: str, *, reveal: bool = F
         )
         return Launch(tool, words)
     planner = Planner(settings)
-    plan = planner.plan(_destination(conf, settings, tool, line), dry=dry)
+    plan = planner.plan(_destination(conf, settings, tool, line), jars=not dry)
     if conf.is_cluster_mode and not reveal:
         # Spark copies a cluster driver's configuration to command lines and ConfigMaps.
         values = plan.conf

@@ -15,7 +15,7 @@ def as_snapshot(inputs: Inputs, path: Path) -> Change:
     except snapshot.NotASnapshotError as error:
         raise SettingsError(error.message, "it was left as it is. To replace it, delete it first.") from None
     planner, destination = inputs.open()
-    planner.plan(destination, fresh=True, dry=True)  # For its warnings, and for `require`.
+    planner.plan(destination, fresh=True, jars=False, keys=False)  # For its warnings, and for `require`.
     if planner.inventory is None:
         raise SettingsError("there is nothing to save, because both formats are off.", "add --iceberg or --lance.")
     usable = ({c.name for c in catalogs if not c.fault} for catalogs in (earlier, planner.inventory.catalogs))

@@ -144,13 +144,13 @@ def _plan(subject: Subject, destination: Destination) -> None:
                 planner.inventory = list_catalogs(server, few_names(settings), strict=False)
             if isinstance(planner.identity, OAuth2):
                 subject.tokens.adopt(planner.identity)
-        subject.plan = planner.plan(destination, again=True, dry=True)
+        subject.plan = planner.plan(destination, again=True, jars=False, keys=False)
     except ServerError as failure:
         subject.failure = failure
         if planner.inventory is not None:  # A required catalog is missing, and the others can still be checked.
             include = (*settings.include, *settings.require)
             planner.settings = settings.model_copy(update={"require": (), "include": include})
-            subject.plan = planner.plan(destination, again=True, dry=True)
+            subject.plan = planner.plan(destination, again=True, jars=False, keys=False)
 
 
 def _read_secrets(subject: Subject) -> None:

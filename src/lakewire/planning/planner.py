@@ -37,16 +37,27 @@ class Planner:
         self._storage_keys: Mapping[str, StorageKeys] = {}
         self.said = set() if said is None else said
 
-    def plan(self, destination: Destination, *, fresh: bool = False, again: bool = False, dry: bool = False) -> Plan:
-        """`fresh` refuses a cached listing. `again` reuses the server's last answers. `dry` fetches no jar or key."""
+    def plan(
+        self,
+        destination: Destination,
+        *,
+        fresh: bool = False,
+        again: bool = False,
+        jars: bool = True,
+        keys: bool = True,
+    ) -> Plan:
+        """`fresh` refuses a cached listing, and `again` reuses the server's last answers.
+
+        Without `jars` none is downloaded, and without `keys` Gravitino is not asked for storage keys.
+        """
         settings, target = self.settings, destination.target
         if not settings.active:
             return self._nothing(destination)
         if self.inventory is None or not again:
             self.inventory = discover(settings, self.identity, fresh=fresh, session_id=self._session_id)
         selection = select(self.inventory, settings, target)
-        self.clients = find_clients(selection, settings, destination, download=not dry)
-        if not dry:
+        self.clients = find_clients(selection, settings, destination, download=jars)
+        if keys:
             self._storage_keys = self._fetch_storage_keys(selection, self._storage_keys if again else {})
         plan = generate(selection, settings, self.catalog_identity, target, self.clients, self._storage_keys)
         self.warn(plan.warnings)
