@@ -52,6 +52,7 @@ def too_many():
         (lambda: sends(http(302, gzip_bomb(), Content_Encoding="gzip", Location="/")), "64 MiB"),
         (lambda: sends(http(body=too_many())), "50,000"),
         (lambda: sends(http(body=b'{"catalogs": [' + b"{}," * 20_000_000 + b"{}]}")), "50,000"),
+        (lambda: sends(http(body=b'{"catalogs": [' + b"[]," * 20_000_000 + b"[]]}")), "50,000"),
     ],
 )
 def test_answer_past_a_limit(behave, limit):
@@ -83,3 +84,11 @@ def test_yaml_past_a_limit(text, limit, tmp_path):
     done = capped("--config", tmp_path / "s.yaml")
 
     assert done.code == 2 and f"limit of {limit}" in done.err
+
+
+def test_spark_file_with_too_many_keys(tmp_path):
+    (tmp_path / "s.conf").write_text("a\n" * (8 * MIB))
+
+    done = capped("--spark-conf", tmp_path / "s.conf")
+
+    assert done.code == 2 and "limit of 500,000 keys" in done.err

@@ -98,10 +98,39 @@ def test_removing_over_half_needs_allow_shrink(words, path, lake, cli):
     assert (cli(*words).code, cli(*words, "--allow-shrink").code) == (2, 0)
 
 
-def test_output_does_not_wipe_a_hand_written_file(path, cli):
+@pytest.mark.parametrize(
+    "mine",
+    [
+        MINE,
+        *("spark.master=yarn".encode(encoding) for encoding in ("utf-16", "utf-8-sig")),
+        b"# c\rspark.master=yarn",
+        b"kyuubi.frontend.bind.port 10009",
+        b'{"spark.executor.memory": "4g"}',
+        b'spec:\n  sparkConf:\n    "spark.executor.memory": "4g"',
+    ],
+)
+def test_output_does_not_wipe_a_hand_written_file(mine, path, cli):
+    path.write_bytes(mine)
+
     done = cli("conf", "--output", path)
 
-    assert (done.code, path.read_bytes()) == (2, MINE) and "--update" in done.err
+    assert (done.code, path.read_bytes()) == (2, mine) and "--update" in done.err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        b"# BEGIN lakewire\n# END lakewire\nspark.sql.gravitino.iceberg.restUri http://rest\n",
+        b"# BEGIN lakewire\r\n# END lakewire\r\nspark.a=1\nspark.sql.extensions=X\n",
+    ],
+)
+def test_update_leaves_no_drift(text, path, cli, monkeypatch):
+    monkeypatch.delenv("LAKEWIRE_ICEBERG__URI")
+    path.write_bytes(text)
+    cli("conf", "--explain", "--update", path)
+    monkeypatch.chdir(path.parent)
+
+    assert cli("conf", "--explain", "--update", path.name, "--check")[:2] == (0, "")
 
 
 @pytest.mark.parametrize("words", [["--update"], *(["--format", f, "--output"] for f in ("json", "yaml", "args"))])

@@ -80,3 +80,49 @@ def test_corrupt_or_unwritable_cache_is_no_error(lake, tmp_path):
 
     assert lakewire.plan(cache={"max_age": "1h"}).conf == first
     assert lakewire.plan(cache={"max_age": "1h", "directory": tmp_path / "file"}).conf == first
+
+
+def test_refusal_deletes_the_copies_for_other_filters_too(lake):
+    lakewire.plan()
+    lake.override = lambda request: refusal(401)
+    with pytest.raises(lakewire.ServerError):
+        lakewire.plan(include=["sales"])
+
+    assert copies() == []
+
+
+def test_failure_of_every_named_catalog_is_an_outage(lake, caplog):
+    first = lakewire.plan(include=["sales"]).conf
+    lake.override = lambda request: refusal(500) if request.path.endswith("/sales") else None
+
+    assert lakewire.plan(include=["sales"]).conf == first and "last good copy" in caplog.text
+    with pytest.raises(lakewire.ServerError, match="500"):
+        lakewire.plan(include=["sales"], cache={"max_stale": 0})
+
+
+@pytest.mark.parametrize("status", [401, 503])
+def test_version_that_cannot_be_had_is_the_last_known_or_a_warning(status, lake, caplog):
+    lake.version = "1.2.1"
+    first = lakewire.plan().conf
+    lake.override = lambda request: refusal(status) if request.path == "/api/version" else None
+
+    assert lakewire.plan().conf == first and "version is unknown" not in caplog.text
+    assert lakewire.plan(cache={"max_stale": 0}).conf != first and "version is unknown" in caplog.text
+
+
+def test_list_from_a_young_copy_makes_no_request(lake, cli, monkeypatch):
+    monkeypatch.setenv("LAKEWIRE_CACHE__MAX_AGE", "1h")
+    cli("list", "--include", "sales")
+    lake.requests.clear()
+
+    assert ("sales" in cli("list", "--include", "sales").out, lake.requests) == (True, [])
+
+
+def test_stale_copy_makes_an_output_file_and_never_changes_one(lake, cli, tmp_path):
+    lakewire.plan()
+    cli("conf", "--include", "sales", "--output", other := tmp_path / "other")
+    before = other.read_bytes()
+    lake.override = lambda request: refusal(500)
+
+    assert [cli("conf", "--output", tmp_path / "new").code for _ in range(2)] == [0, 0]
+    assert (cli("conf", "--output", other).code, other.read_bytes()) == (3, before)

@@ -58,7 +58,8 @@ def test_advertised_address_is_used_and_its_failure_never_reaches_a_file(lake, c
 
     answers["/api/system/iceberg-rest"] = refusal(500)
 
-    assert lakewire.plan().conf["spark.sql.catalog.sales.uri"] == "http://127.0.0.1:9001/iceberg/"
+    assert lakewire.plan().conf["spark.sql.catalog.sales.uri"] == "http://rest:1/iceberg"
+    assert lakewire.plan(cache={"max_stale": 0}).conf["spark.sql.catalog.sales.uri"] == "http://127.0.0.1:9001/iceberg/"
     assert cli("conf", "--update", tmp_path / "f").code == 3
 
 
@@ -83,3 +84,10 @@ def test_with_both_formats_off_no_request_is_made(lake, cli):
 
     assert (done.json, lake.requests) == ({}, [])
     assert "both formats are off" in done.err
+
+
+def test_gateways_404_page_does_not_mean_that_a_catalog_is_gone(lake):
+    lake.override = lambda request: Response(404, b"<html>") if request.path.endswith("/vectors") else None
+
+    with pytest.raises(lakewire.ServerError, match="404 Not Found with an HTML page"):
+        lakewire.plan(include=["sales", "vectors"])

@@ -57,7 +57,7 @@ def command(
     elif check:
         raise SettingsError("--check needs a file to compare with.", "add --update FILE or --output FILE.")
     else:
-        show(conffile.as_text(inputs, style)[0])
+        show(conffile.as_text(inputs, style))
         return
     if not check:
         change.write(allow_shrink=allow_shrink)

@@ -9,7 +9,7 @@ from lakewire import files
 from lakewire.delivery.change import Change, earlier_content
 from lakewire.delivery.formats import FORMATS, WITHOUT_COMMENTS, block_lines
 from lakewire.delivery.shared import Inputs
-from lakewire.errors import SettingsError
+from lakewire.errors import OutageError, SettingsError
 from lakewire.generator.plan import Plan
 from lakewire.planning.planner import Planner
 from lakewire.spark import properties
@@ -18,6 +18,8 @@ from lakewire.spark.configuration import CATALOG, HADOOP, JOINED_KEYS, Configura
 from lakewire.text import printable, some
 
 _CLASS_KEY = re.compile(r"""spark\.sql\.catalog\.([^.\n=:"']+)(?:"?:|=)""")
+# A key in a properties file, YAML or JSON, and whether it is written as in our own YAML and JSON.
+_ANY_KEY = re.compile(r"""(?:^|[\r{,])[ \t]*["']?((?:spark|kyuubi)\.[^\s=:"']+)("?: ")?""", re.M)
 _log = logging.getLogger("lakewire")
 
 
@@ -28,17 +30,23 @@ class Style:
     reveal: bool = False
 
 
-def as_text(inputs: Inputs, style: Style, *, fresh: bool = False) -> tuple[str, Plan]:
+def as_text(inputs: Inputs, style: Style) -> str:
     planner, destination = inputs.open()
-    plan = planner.plan(destination, fresh=fresh)
-    return FORMATS[style.format](*_contents(planner, plan, style)), plan
+    return FORMATS[style.format](*_contents(planner, planner.plan(destination), style))
 
 
 def as_file(inputs: Inputs, style: Style, path: Path, *, fresh: bool) -> Change:
     before = earlier_content(path, 64 * files.MIB)
-    earlier = (before or b"").decode(errors="replace")
+    earlier = (before or b"").decode(files.wide_encoding(before or b"") or "utf-8-sig", "replace")
     _refuse_a_hand_written_file(earlier, path)
-    text, plan = as_text(inputs, style, fresh=fresh)
+    planner, destination = inputs.open()
+    plan = planner.plan(destination, fresh=fresh)
+    text = FORMATS[style.format](*_contents(planner, plan, style))
+    if planner.inventory and planner.inventory.source == "stale" and before and before != text.encode():
+        raise OutageError(
+            f"the listing failed, and {path} may be newer than the cached copy.",
+            "nothing was changed. Try again later.",
+        )
     secret_keys = plan.secret_keys if style.reveal else ()
     return Change(path, before, text.encode(), _catalogs_in(earlier), _catalogs_in(text), secret_keys)
 
@@ -59,6 +67,8 @@ def as_block(inputs: Inputs, style: Style, path: Path) -> Change:
         planner = planner or Planner(inputs.settings(conf))
         plan = planner.plan(inputs.destination(conf, planner.settings), fresh=True, again=True)
         values, origins = _contents(planner, plan, style)
+        # The block moves the file's own lines, and the file has several names.
+        origins = {key: re.sub(rf"{re.escape(str(path))}:\d+", "this file", origin) for key, origin in origins.items()}
         text = with_block(file, block_lines(values, origins), values)
         if (latest := earlier_content(path)) == before:
             break
@@ -90,9 +100,9 @@ def _catalogs_in(text: str) -> set[str]:
 
 def _refuse_a_hand_written_file(text: str, path: Path) -> None:
     outside = re.sub(rf"(?s){properties.BEGIN}.*{properties.END}", "", text)
-    keys = re.findall(r"(?m)^[ \t]*(spark\.[^\s=:]+)(: \")?", outside)
     generated = (CATALOG, HADOOP + "fs.", *JOINED_KEYS)
-    if foreign := [key for key, is_our_yaml in keys if not (is_our_yaml and key.startswith(generated))]:
+    keys = _ANY_KEY.findall(outside)
+    if foreign := [key for key, is_our_mapping in keys if not (is_our_mapping and key.startswith(generated))]:
         raise SettingsError(
             f"{path} holds keys that lakewire did not write ({some(foreign, most=3)}), and --output would lose them.",
             "use --update to keep them, or delete the file first.",

@@ -23,8 +23,10 @@ class CacheEntry:
     path: Path
 
     @classmethod
-    def of(cls, directory: Path, *key: object) -> "CacheEntry":
-        return cls(directory / "inventories" / f"{hashlib.sha256(json.dumps(key).encode()).hexdigest()}.json")
+    def of(cls, directory: Path, asker: object, question: object) -> "CacheEntry":
+        """`asker` says who asks which lake, and `question` for which catalogs."""
+        first, second = (hashlib.sha256(json.dumps(key).encode()).hexdigest() for key in (asker, question))
+        return cls(directory / "inventories" / f"{first}-{second}.json")
 
     def read(self, max_age: float) -> tuple[Inventory, float] | None:
         """The copy and its age in seconds, unless it is older than `max_age`."""
@@ -49,8 +51,10 @@ class CacheEntry:
             _log.debug("cannot write the cache: %s", error)
 
     def forget(self) -> None:
+        """Delete this asker's copies, whatever their question."""
         with suppress(OSError):
-            self.path.unlink()
+            for path in self.path.parent.glob(self.path.name.partition("-")[0] + "-*.json"):
+                path.unlink(missing_ok=True)
 
     def _prune(self, max_age: float) -> None:
         """Each rotated token leaves an entry that nobody will ask for again."""

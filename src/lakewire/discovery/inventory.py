@@ -1,12 +1,13 @@
 """The inventory: the little that lakewire keeps of a server's catalogs."""
 
 import json
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 MAX_CATALOGS = 50_000
-# Gravitino writes three, which leaves room for what later versions add.
+# Gravitino writes three objects and about thirty values, which leaves room for what later versions add.
 _OBJECTS_PER_CATALOG = 20
+_VALUES_PER_CATALOG = 60
 
 
 def lists_too_many(document: str | bytes) -> bool:
@@ -20,9 +21,13 @@ def lists_too_many(document: str | bytes) -> bool:
         if too_long or objects > _OBJECTS_PER_CATALOG * MAX_CATALOGS:
             raise OverflowError
 
-    braces = document.count("{") if isinstance(document, str) else document.count(b"{")
+    def count(mark: str) -> int:
+        return document.count(mark) if isinstance(document, str) else document.count(mark.encode())
+
+    if count(",") + count("[") > _VALUES_PER_CATALOG * MAX_CATALOGS:
+        return True
     try:
-        if braces > MAX_CATALOGS:
+        if count("{") > MAX_CATALOGS:
             json.loads(document, object_hook=measure)
     except OverflowError:
         return True
@@ -55,7 +60,10 @@ class Catalog(NamedTuple):
 
 @dataclass(frozen=True)
 class Inventory:
-    """`only` holds the names that were asked for, where the catalogs were loaded by name rather than listed."""
+    """`only` holds the names that were asked for, where the catalogs were loaded by name rather than listed.
+
+    `source` is "stale" for a cached copy that stands in for a server that is down.
+    """
 
     uri: str
     metalake: str
@@ -63,6 +71,7 @@ class Inventory:
     server_version: str | None = None
     iceberg_uri: str | None = None
     only: tuple[str, ...] | None = None
+    source: Literal["server", "file", "stale"] = field(default="server", compare=False)
 
 
 def runs_as_configuration(value: str) -> bool:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from urllib.parse import quote
@@ -13,6 +13,7 @@ from lakewire.discovery.inventory import Catalog, Inventory
 from lakewire.discovery.sorting import may_be
 from lakewire.errors import OutageError, ServerError
 from lakewire.settings.model import Settings
+from lakewire.transport.answer import Answer
 
 FEW_NAMES = 10
 AT_A_TIME = 8
@@ -26,17 +27,30 @@ def few_names(settings: Settings) -> tuple[str, ...] | None:
     return names if plain and 0 < len(names) <= FEW_NAMES else None
 
 
-def list_catalogs(server: Gravitino, only: tuple[str, ...] | None, *, strict: bool) -> Inventory:
-    """With `strict`, an outage fails even the questions that have a fallback, since a file would record that."""
+def list_catalogs(
+    server: Gravitino,
+    only: tuple[str, ...] | None,
+    *,
+    strict: bool,
+    last: Callable[[], Inventory | None] = lambda: None,
+) -> Inventory:
+    """Where only the version or the advertised address cannot be had, that of the `last` inventory stands in.
+
+    With `strict`, an outage fails those questions too, since a file would record the guess.
+    """
     catalogs = _all(server) if only is None else _by_name(server, only)
     catalogs = sorted({catalog.name: catalog for catalog in sorted(catalogs)}.values())
     version = advertised = None
     if any(may_be("lance", catalog) for catalog in catalogs):
-        about = _optional(server, "/version", strict).get("version")
-        version = about.get("version") if isinstance(about, dict) else None
+        answer = _optional(server, "/version", strict)
+        if answer is not None:
+            version = about.get("version") if isinstance(about := answer.get("version"), dict) else None
+        elif not (version := getattr(last(), "server_version", None)):
+            _log.warning("Gravitino's version is unknown, so it is assumed to pair with Lance's current client.")
     if any(may_be("iceberg", catalog) for catalog in catalogs):
         path = f"/system/iceberg-rest?metalake={quote(server.metalake, safe='', errors='replace')}"
-        advertised = _optional(server, path, strict).get("uri")
+        answer = _optional(server, path, strict)
+        advertised = getattr(last(), "iceberg_uri", None) if answer is None else answer.get("uri")
     return Inventory(server.service.uri, server.metalake, tuple(catalogs), _text(version), _text(advertised), only)
 
 
@@ -60,34 +74,40 @@ def _by_name(server: Gravitino, names: tuple[str, ...]) -> list[Catalog]:
 
 
 def _load(server: Gravitino, names: Sequence[str]) -> list[Catalog]:
+    outages: list[Answer] = []
+
     def load(name: str) -> Catalog | None:
         answer = server.in_metalake("catalogs", name)
         if answer.ok and "catalog" in answer.json:
             return parse_catalog(answer.json["catalog"], name)
-        if answer.status == 404 and answer.error_type != "NoSuchMetalakeException":
+        if answer.status == 404 and answer.error_type != "NoSuchMetalakeException" and not answer.is_page:
             return None
         if answer.status in (400, 403, 409, 500) and answer.error_type:
+            outages.extend([answer] if answer.is_outage else [])
             return Catalog(name, fault=f"Gravitino cannot load it: {answer.summary}")
         raise server.refusal(answer)
 
     pool = ThreadPoolExecutor(AT_A_TIME)
     try:
-        return [catalog for catalog in pool.map(load, names) if catalog]
+        catalogs = [catalog for catalog in pool.map(load, names) if catalog]
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+    if outages and all(catalog.fault for catalog in catalogs):
+        raise server.refusal(outages[0])  # With nothing left to register, this is a failed listing.
+    return catalogs
 
 
-def _optional(server: Gravitino, path: str, strict: bool) -> dict[str, Any]:
-    """An answer that older servers do not give."""
+def _optional(server: Gravitino, path: str, strict: bool) -> dict[str, Any] | None:
+    """An answer that is empty from a server too old to give it, and None if the question failed."""
     try:
         answer = server.get(path, retry=strict)
-        if answer.is_outage:
+        if not answer.ok and answer.status != 404:
             raise server.refusal(answer)
     except ServerError as error:
         if strict and isinstance(error, OutageError):
             raise
         _log.info("going on without /api%s: %s", path.partition("?")[0], error.message)
-        return {}
+        return None
     return answer.json if answer.ok else {}
 
 

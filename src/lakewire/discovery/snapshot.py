@@ -1,11 +1,12 @@
 """An inventory as a file: for `--snapshot`, and for the cache."""
 
 import json
-from itertools import starmap
+import re
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from lakewire import files
+from lakewire import files, uris
 from lakewire.discovery.inventory import MAX_CATALOGS, Catalog, Inventory, lists_too_many
 from lakewire.errors import SettingsError
 
@@ -13,6 +14,7 @@ FORMAT_VERSION = 1
 MAX_BYTES = 64 * files.MIB
 _REWRITE = "write it again with `lakewire snapshot --output FILE`."
 _DEFAULTS = Catalog("")._asdict()
+_KINDS = {str: "text", bool: "true or false", list: "a list"}
 
 
 class NotASnapshotError(SettingsError):
@@ -48,52 +50,70 @@ def load(path: Path) -> Inventory:
             f"{path}:{error.lineno}: this snapshot is not valid JSON: {error.msg}.", _REWRITE
         ) from None
     except (ValueError, RecursionError) as error:
-        raise NotASnapshotError(f"{path} is not a lakewire snapshot: {error}.", _REWRITE) from None
+        line = error.line_in(text) if isinstance(error, _Fault) else 1
+        raise NotASnapshotError(f"{path}:{line}: this is not a lakewire snapshot: {error}.", _REWRITE) from None
+
+
+class _Fault(ValueError):
+    """JSON's parser keeps no positions, so the line is found again from the catalog's name, if any, and the key."""
+
+    def __init__(self, message: str, key: str, within: dict[str, Any]) -> None:
+        super().__init__(message)
+        self._key, self._name = key, within.get("name")
+
+    def line_in(self, text: str) -> int:
+        spellings = (re.escape(json.dumps(self._name, ensure_ascii=only)) for only in (True, False))
+        named = self._name and re.search(rf'"name"\s*:\s*({"|".join(spellings)})', text)
+        start = text.rfind("{", 0, named.start()) if named else 0
+        found = re.compile(rf'"{re.escape(self._key)}"\s*:').search(text, max(start, 0))
+        return text.count("\n", 0, found.start() if found else start) + 1
 
 
 def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     values = dict(pairs)
     if len(values) < len(pairs):
-        keys = [key for key, _ in pairs]
-        raise ValueError(f'"{next(key for key in values if keys.count(key) > 1)}" is set twice')
+        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise _Fault(f'"{key}" is set twice', key, values)
     return values
 
 
 def _inventory(data: Any, path: Path) -> Inventory:
     if not isinstance(data, dict) or type(version := data.get("format_version")) is not int or version < 1:
-        raise ValueError("it has no format_version that is a whole number")
+        raise _Fault("it has no format_version that is a whole number", "format_version", {})
     if version > FORMAT_VERSION:
         raise SettingsError(
             f"{path} has snapshot format version {version}; this lakewire reads up to version {FORMAT_VERSION}.",
             "upgrade lakewire.",
         )
     items, only = _field(data, "catalogs", list), _field(data, "only", list, optional=True)
-    catalogs = {catalog.name: catalog for catalog in starmap(_catalog, enumerate(items, 1))}
-    if len(catalogs) < len(items):
-        raise ValueError("it lists a catalog twice")
+    catalogs: dict[str, Catalog] = {}
+    for number, item in enumerate(items, 1):
+        catalog = _catalog(number, item)
+        if catalogs.setdefault(catalog.name, catalog) is not catalog:
+            raise _Fault(f'it lists the catalog "{catalog.name}" twice', "name", item)
+    if not uris.is_http(_field(data, "uri", str)):
+        raise _Fault('"uri" is not an http:// or https:// address', "uri", data)
     return Inventory(
-        uri=_field(data, "uri", str),
+        uri=data["uri"],
         metalake=_field(data, "metalake", str),
         catalogs=tuple(sorted(catalogs.values())),
         server_version=_field(data, "server_version", str, optional=True),
         iceberg_uri=_field(data, "iceberg_uri", str, optional=True),
         only=None if only is None else tuple(map(str, only)),
+        source="file",
     )
 
 
 def _catalog(number: int, item: Any) -> Catalog:
     if not isinstance(item, dict) or not isinstance(item.get("name"), str) or not item["name"]:
-        raise ValueError(f"catalog {number} in its list has no name")
-    if unknown := item.keys() - _DEFAULTS.keys():
-        raise ValueError(f'the catalog "{item["name"]}" has the unknown field "{min(unknown)}"')
+        raise _Fault(f"catalog {number} in its list has no name", "catalogs", {})
+    if (unknown := min(item.keys() - _DEFAULTS.keys(), default=None)) is not None:
+        raise _Fault(f'the catalog "{item["name"]}" has the unknown field "{unknown}"', unknown, item)
     return Catalog(**{key: _field(item, key, type(_DEFAULTS[key])) for key in item})
 
 
 def _field(data: dict[str, Any], key: str, kind: type, *, optional: bool = False) -> Any:
     value = data.get(key)
     if not isinstance(value, kind) and not (optional and value is None):
-        raise ValueError(f'"{key}" is missing or is not {_KINDS[kind]}')
+        raise _Fault(f'"{key}" is missing or is not {_KINDS[kind]}', key, data)
     return value
-
-
-_KINDS = {str: "text", bool: "true or false", list: "a list"}

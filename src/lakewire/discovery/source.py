@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from lakewire import uris
 from lakewire.discovery import snapshot
@@ -41,17 +42,23 @@ def discover(settings: Settings, identity: Identity, *, fresh: bool = False, ses
     if settings.snapshot:
         return _matching(snapshot.load(settings.snapshot), settings)
     only = few_names(settings)
-    entry = CacheEntry.of(settings.cache_directory, *require_server(settings), only, identity.fingerprint(), session_id)
+    entry = CacheEntry.of(
+        settings.cache_directory, (*require_server(settings), identity.fingerprint(), session_id), only
+    )
+
+    def last() -> Inventory | None:
+        return None if fresh or not (copy := entry.read(settings.cache.max_stale)) else copy[0]
+
     if not fresh and (copy := entry.read(settings.cache.max_age)):
         return copy[0]
     try:
         with connect(settings, identity) as server:
-            inventory = list_catalogs(server, only, strict=fresh)
+            inventory = list_catalogs(server, only, strict=fresh, last=last)
     except OutageError as outage:
         if fresh or not (copy := entry.read(settings.cache.max_stale)):
             raise
         _log.warning("%s Using the last good copy from the cache, which is %s old.", outage.message, duration(copy[1]))
-        return copy[0]
+        return replace(copy[0], source="stale")
     except ServerError as error:
         if error.status in (401, 403, 404, 419):
             entry.forget()  # Else the next outage would hand back what this user may no longer see.

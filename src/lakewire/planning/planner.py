@@ -66,7 +66,7 @@ class Planner:
 
     def not_loaded(self) -> list[CatalogEntry]:
         """Where a few catalogs were loaded by name, the server's others. Listing their names alone is cheap."""
-        if self.inventory is None or self.inventory.only is None or self.settings.snapshot:
+        if self.inventory is None or self.inventory.only is None or self.inventory.source != "server":
             return []
         try:
             with connect(self.settings, self.identity) as server:

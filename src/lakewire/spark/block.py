@@ -15,13 +15,13 @@ def frame(lines: Iterable[str], newline: str = "\n") -> str:
 
 def with_block(file: PropertiesFile, lines: Iterable[str], keys: Collection[str]) -> str:
     """The file's text with its block holding `lines`, which set `keys`."""
-    first_break = re.search(r"\r\n?|\n", file.text)
+    start, end = file.block or (0, 0)
+    before, old, after = file.text[:start], file.text[start:end], file.text[end:]
+    first_break = re.search(r"\r\n?|\n", before + after + " " + old)
     newline = first_break[0] if first_break else "\n"
     block = frame(lines, newline)
     if file.block is None:
         return _appended(file.text, block, newline)
-    start, end = file.block
-    before, old, after = file.text[:start], file.text[start:end], file.text[end:]
     if any(entry.key in keys for entry in parse(after, Path()).entries):
         # The last duplicate wins, and ours is the one that holds both the user's items and our own.
         return _appended(before + after, block, newline)

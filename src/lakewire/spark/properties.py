@@ -1,5 +1,6 @@
 """Spark's properties files: reading them as Spark does, and writing lines that Spark reads back unchanged."""
 
+import io
 import logging
 import re
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from lakewire.errors import SettingsError
 BEGIN = "# BEGIN lakewire"
 END = "# END lakewire"
 BOM = "\ufeff"
+MAX_KEYS = 500_000
 
 _log = logging.getLogger("lakewire")
 _MARKER = re.compile(r"\s*#\s*(BEGIN|END) lakewire\s*")
@@ -76,6 +78,8 @@ def parse(text: str, path: Path) -> PropertiesFile:
         if isinstance(element, javaproperties.KeyValue):
             value = _readable(element.value).strip(_TRIMMED)
             entries.append(Entry(_readable(element.key), value, source, line, managed=begin is not None))
+            if len(entries) > MAX_KEYS:
+                raise SettingsError(f"{path} is over the limit of {MAX_KEYS:,} keys.")
         elif marker := _MARKER.fullmatch(element.source):
             if marker[1] == "BEGIN" and (begin or block):
                 raise _broken(path, line, f'a second "{BEGIN}"')
@@ -93,7 +97,7 @@ def parse(text: str, path: Path) -> PropertiesFile:
 def _elements(text: str, path: Path) -> Iterator[tuple[javaproperties.PropertiesElement, int, int]]:
     offset, line = int(text.startswith(BOM)), 1
     try:
-        for element in javaproperties.parse(text[offset:]):
+        for element in javaproperties.parse(io.StringIO(text[offset:], newline="")):
             yield element, offset, line
             offset += len(element.source)
             line += len(_LINE_END.findall(element.source))
