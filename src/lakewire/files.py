@@ -19,6 +19,11 @@ _MARKS = (
 )
 
 
+def home_path(path: str | Path) -> Path:
+    """`path` with its `~` expanded. An unknown `~user` stays, to fail as a missing file."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def read(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     try:
         with path.open("rb") as file:

@@ -7,9 +7,9 @@ import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from lakewire.errors import SettingsError
+from lakewire.files import home_path
 from lakewire.uris import MASK, mask_passwords
 
 COMMAND_SECONDS = 60
@@ -121,7 +121,7 @@ class FileSecret(Secret):
 
     def reveal(self) -> str:
         try:
-            with Path(self.path).expanduser().open("rb") as file:
+            with home_path(self.path).open("rb") as file:
                 return self._text(file.read(_MAX_BYTES + 1), f"the file {self.path}")
         except OSError as error:
             raise SettingsError(f"{self.setting}: cannot read the file {self.path}: {error.strerror}.") from None

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 MASK = "******"
 _DEFAULT_PORTS = {"http": 80, "https": 443}
+_HOST = re.compile(r"[\w.:%-]+")
 _PASSWORD = re.compile(r"(://[^/\s:@]*:)[^/\s]+(@)|([?&;](?:password|pwd|secret|client_secret|token)=)[^&;\s]+", re.I)
 
 
@@ -59,4 +60,5 @@ def is_loopback(uri: str) -> bool:
 
 def is_http(uri: str) -> bool:
     scheme, name, _ = origin(uri)
-    return scheme in _DEFAULT_PORTS and bool(name) and uri.isprintable() and " " not in uri
+    has_host = scheme in _DEFAULT_PORTS and _HOST.fullmatch(name) is not None and urlsplit(uri).port != 0
+    return has_host and uri.isprintable() and " " not in uri

@@ -188,3 +188,10 @@ def test_missing_spark_is_a_clear_error(lake, cli, tmp_path):
     done = cli("submit", "--spark-home", tmp_path, "--", "job.py")
 
     assert done.code == 2 and f"there is no real spark-submit in {tmp_path}/bin" in done.err
+
+
+def test_closed_streams_stop_no_job_and_spoil_no_result(home, lake):
+    lake.catalogs.append({"name": "noted", "provider": "hive"})
+
+    assert run("sh", "-c", "lakewire-submit job.py >&-", env={"FAKE_EXIT": 7}).code == 7
+    assert SALES in run("sh", "-c", "lakewire conf --format json 2>&-").json

@@ -116,3 +116,9 @@ def test_rest_name_comes_from_the_setting_then_the_property():
 
     assert [conf[f"spark.sql.catalog.{name}.warehouse"] for name in "ab"] == ["setting", "property"]
     assert [conf[f"spark.sql.catalog.{name}.uri"] for name in "ab"] == ["http://own", ICEBERG_URI]
+
+
+@pytest.mark.parametrize("pattern", ["\u201ctmp_*\u201d", '"tmp_*"', "-tmp_*", "tmp_* old_*"])
+def test_mistyped_pattern_is_a_warning(pattern):
+    assert f"has {pattern}, which matches nothing" in " ".join(plan_for(iceberg("tmp_a"), exclude=pattern).warnings)
+    assert "matches nothing" not in " ".join(plan_for(iceberg("a"), exclude="tmp_*").warnings)

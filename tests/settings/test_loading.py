@@ -181,3 +181,39 @@ def test_quotes_and_comments_that_stay_in_a_value_are_named(source, hint, load):
 
 def test_keywords_are_the_settings_keys():
     assert set(Keywords.__annotations__) == {*Settings.model_fields, "config"}
+
+
+def test_conf_that_names_another_lake_drops_the_properties_files_service_and_credentials(caplog):
+    file = {"uri": "http://a", "iceberg.restUri": "http://a/rest", "authType": "basic"}
+    file |= {"basic.username": "u", "basic.password": "p", "iceberg.enableRestAccess": "true"}
+    job = (*(Entry(G + key, value, "job.conf") for key, value in file.items()), Entry(G + "uri", "http://b", "--conf"))
+
+    settings = load_settings({}, Configuration(job=job), None)
+
+    assert (settings.uri, settings.iceberg.uri, settings.auth, settings.active) == ("http://b", None, None, True)
+    assert "in job.conf are dropped" in caplog.text
+
+
+def test_keys_of_a_job_that_has_not_opted_in_are_not_judged(load):
+    assert not load(job={"uri": "${env:GRAVITINO}", "iceberg.restUri": "?"}).active
+
+
+@pytest.mark.parametrize("uri", ["http://g:0", "http:/g", "http//g:8090", "${GRAVITINO}", "http://<host>:8090"])
+def test_mistyped_address_is_refused_and_not_tried(uri, load):
+    with pytest.raises(SettingsError, match="uri must be an address"):
+        load(uri=uri)
+
+
+def test_any_header_may_be_a_reference(load, tmp_path):
+    (tmp_path / "value").write_text("acme\n")
+    reference = f"file:{tmp_path / 'value'}"
+
+    settings = load(headers={"X-A": reference}, lance={"properties": {"headers.X-B": reference, "root": reference}})
+
+    assert settings.headers["X-A"].reveal() == settings.lance.properties["headers.X-B"].reveal() == "acme"
+    assert settings.lance.properties["root"] == reference
+
+
+def test_path_under_an_unknown_users_home_is_a_missing_file(load):
+    with pytest.raises(SettingsError, match="cannot read ~nobody-here/s"):
+        load(config="~nobody-here/s")

@@ -39,6 +39,7 @@ def load(tmp_path):
         CLEAN.replace("false", "' False '").replace("true", "TRUE"),
         f"---\n# mine\n{CLEAN}exclude:\ntls: ~\n...\n",
         CLEAN.replace("lance:\n  enabled: false", "lance: off"),
+        CLEAN.replace("2024", "!!str 2024").replace("[no, 007]", "|\n  no\n  007"),
     ],
 )
 def test_file_reads_the_same_however_it_was_saved(data, load):
@@ -67,6 +68,7 @@ def test_file_reads_the_same_however_it_was_saved(data, load):
         ("uri: g\ninclude: *sales", r"s.yaml:2: this alias"),
         ("uri: g\n\x00", r"s.yaml:2: .*control character"),
         ("uri: g\n---\nuri: h", r"s.yaml:2: not valid YAML"),
+        ("auth:\n  token: !env TOKEN", r"s.yaml:2: .*YAML tag"),
         ("- uri", r"s.yaml:1: settings are lines"),
         ("uri: {{ uri }}", r"s.yaml:1: "),
         ("uri: g\njars: [a]", r"s.yaml:2: jars must be"),

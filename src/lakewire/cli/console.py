@@ -38,6 +38,9 @@ def show(text: str) -> None:
 
 @contextmanager
 def reporting() -> Iterator[None]:
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # It was closed, and print would then send our messages to the other one.
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_WRONLY), "w"))
     handler = _Lines()
     _log.addHandler(handler)
     set_verbosity()

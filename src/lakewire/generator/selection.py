@@ -21,6 +21,8 @@ from lakewire.text import nearest, some
 from lakewire.uris import MASK
 
 USERS_OWN = "already defined in your Spark configuration"
+# Gravitino allows none of these in a name.
+_MISTYPED = re.compile(r"""^-|[\s"'\u2018-\u201f]""")
 
 
 @dataclass(frozen=True)
@@ -177,6 +179,10 @@ def _refuse_collisions(candidates: list[Candidate]) -> None:
 
 def _unmatched(inventory: Inventory, settings: Settings) -> Iterator[str]:
     listed = {catalog.name for catalog in inventory.catalogs}
+    for key, patterns in (("include", settings.include), ("exclude", settings.exclude)):
+        for pattern in filter(_MISTYPED.search, patterns):
+            if not any(map(_globs([pattern]).match, listed)):
+                yield f"{settings.origin(key)} has {pattern}, which matches nothing. Check its quotes, dash and spaces."
     if inventory.only is not None:
         if missing := sorted(set(inventory.only) - listed):
             yield f"include names {some(missing)}, which Gravitino does not list for this user."

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, PlainValidator
 
-from lakewire import uris
+from lakewire import files, uris
 from lakewire.secret import EnvSecret, LiteralSecret, Secret, Value, is_driver_reference, is_secret_key
 from lakewire.spark.installation import Version, parse_version
 from lakewire.spark.ivy import Artifact
@@ -48,7 +48,7 @@ def server_uri(value: object) -> str:
     bare = "://" not in typed
     if bare and uris.ip_address(typed):
         typed = uris.bracketed(typed)
-    if not uris.is_http(typed := f"http://{typed}" if bare else typed):
+    if not uris.is_http(typed := f"http://{typed}" if bare else typed) or uris.host(typed) in ("http", "https"):
         raise ValueError("must be an address such as http://gravitino:8090")
     parts = urlsplit(typed)
     port = parts.port or (8090 if bare else None)
@@ -75,7 +75,7 @@ def positive(number: float) -> float:
 
 def _names(value: object) -> tuple[str, ...]:
     many = value if isinstance(value, list | tuple | set | frozenset) else [value]
-    return tuple(name.strip() for item in many for name in text(item).split(",") if name.strip())
+    return tuple(name.strip() for item in many for name in re.split(r"[,\n]", text(item)) if name.strip())
 
 
 def _version(value: object) -> Version:
@@ -90,12 +90,15 @@ def secret(setting: str, value: object) -> Secret:
 
 
 def property_value(setting: str, key: str, value: object) -> Value:
-    """Under a secret's name any reference counts; elsewhere only `env:`, since `file:` may be a location."""
+    """In a header or under a secret's name any reference counts; elsewhere `file:` may be a location."""
     if isinstance(value, Secret):
         return value
     written = "" if value == "" else text(value)
     if written.startswith("env:"):
         return EnvSecret(setting, written[4:].strip())
+    is_header = setting.startswith("headers.") or key.lower().startswith(("header.", "headers."))
+    if is_header and written.startswith(("file:", "cmd:")):
+        return Secret.parse(setting, written)
     if is_secret_key(key) and written and not is_driver_reference(written):
         return Secret.parse(setting, written)
     if uris.has_password(written):
@@ -132,7 +135,7 @@ Text = Annotated[str, PlainValidator(text)]
 Switch = Annotated[bool, Word]
 Names = Annotated[tuple[str, ...], PlainValidator(_names)]
 Seconds = Annotated[float, PlainValidator(seconds)]
-File = Annotated[Path, PlainValidator(lambda value: Path(text(value)).expanduser())]
+File = Annotated[Path, PlainValidator(lambda value: files.home_path(text(value)))]
 ServerUri = Annotated[str, PlainValidator(server_uri)]
 ServiceUri = Annotated[str, PlainValidator(_http_uri)]
 SparkVersion = Annotated[Version, PlainValidator(_version)]

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Mapping
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -10,13 +11,13 @@ from urllib.parse import unquote, urlsplit
 import platformdirs
 from pydantic import ValidationError
 
-from lakewire import uris
+from lakewire import files, uris
 from lakewire.errors import SettingsError
 from lakewire.secret import LiteralSecret, Secret
 from lakewire.settings.fields import server_uri
 from lakewire.settings.layer import Given, KeyPath, Layer
 from lakewire.settings.model import AUTH_KEYS, Settings
-from lakewire.settings.sparkkeys import auth_type_of, read_spark_keys
+from lakewire.settings.sparkkeys import PREFIX, read_spark_keys
 from lakewire.settings.variables import read_variables
 from lakewire.spark.configuration import Configuration
 from lakewire.spark.installation import Installation, conf_directory
@@ -38,44 +39,48 @@ def load_settings(arguments: Mapping[str, Any], spark: Configuration, installati
     values = _merged(layers)
     _apply_opt_in(values, layers, spark)
     if not any(_is_on(values[name, "enabled"].value) for name in _FORMATS):
-        # The stock connector's auth keys are then none of our business, even where we could not use them.
-        values = {path: given for path, given in values.items() if path[0] != "auth"}
+        # The stock connector's keys are then none of our business, even where we could not use them.
+        unused = {(name, "uri") for name in _FORMATS} | (set() if _server(values) else {_URI})
+        values = {path: given for path, given in values.items() if path[0] != "auth" and path not in unused}
     return _validated(values)
 
 
 def _layers(arguments: Mapping[str, Any], spark: Configuration, installation: Installation | None) -> list[Layer]:
     given = Layer("the arguments")
     given.put((), {key: value for key, value in arguments.items() if key != "config"}, "argument")
-    auth_type = auth_type_of((*spark.defaults, *spark.job))
-    layers = [given, read_spark_keys(spark.job, "the job's Spark keys", auth_type), read_variables(os.environ)]
+    in_effect = {entry.key: entry.value for entry in (*spark.defaults, *spark.job) if entry.key.startswith(PREFIX)}
+    # --conf can point at another lake than the job's properties file does, so each source is a layer.
+    sources = groupby(spark.job, lambda entry: "--conf" if entry.source == "-c" else entry.source)
+    job = [read_spark_keys(entries, name, in_effect) for name, entries in sources]
+    layers = [given, *reversed(job), read_variables(os.environ)]
     if path := _settings_file(arguments.get("config"), installation):
         from lakewire.settings.yamlfile import read_yaml
 
         _log.debug("reading settings from %s", path)
         layers.append(read_yaml(path))
-    return [*layers, read_spark_keys(spark.defaults, "spark-defaults.conf", auth_type)]
+    return [*layers, read_spark_keys(spark.defaults, "spark-defaults.conf", in_effect)]
 
 
 def _settings_file(named: str | Path | None, installation: Installation | None) -> Path | None:
     """Never the working directory: the file can name commands to run."""
     if chosen := named or os.environ.get("LAKEWIRE_CONFIG"):
-        return Path(chosen).expanduser()
+        return files.home_path(chosen)
     folders = [conf_directory(installation), platformdirs.user_config_path("lakewire")]
     # Path.exists raises where a folder may not be entered, as root's home is for a job's user.
     return next(filter(os.path.exists, (folder / "lakewire.yaml" for folder in folders if folder)), None)
 
 
-def _server(layer: Layer) -> str | None:
+def _server(values: dict[KeyPath, Given]) -> str | None:
     """None also for a malformed address, which the model reports if it is the one that counts."""
     try:
-        return server_uri(layer.values[_URI].value) if _URI in layer.values else None
+        return server_uri(values[_URI].value) if _URI in values else None
     except ValueError:
         return None
 
 
 def _take_user_from_uri(layer: Layer) -> None:
     """`user:password@` in the server's address is auth, and leaves the address so that nothing shows it."""
-    uri = _server(layer)
+    uri = _server(layer.values)
     if uri is None or not (parts := urlsplit(uri)).username:
         return
     origin = layer.values[_URI].origin
@@ -90,7 +95,7 @@ def _take_user_from_uri(layer: Layer) -> None:
 
 def _drop_what_belongs_to_another_server(layers: list[Layer]) -> None:
     """Else a job would list one lake and write to another, or show one lake's credentials to the other."""
-    named = [(layer, uri) for layer in layers if (uri := _server(layer))]
+    named = [(layer, uri) for layer in layers if (uri := _server(layer.values))]
     for layer, uri in named[1:]:
         if uris.origin(uri) == uris.origin(named[0][1]):
             continue

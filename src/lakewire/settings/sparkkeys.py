@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from lakewire.settings.layer import KeyPath, Layer
 from lakewire.spark.properties import Entry
@@ -34,17 +34,18 @@ KNOWN_KEYS = tuple(
 _log = logging.getLogger("lakewire")
 
 
-def read_spark_keys(entries: Iterable[Entry], name: str, auth_type: str | None) -> Layer:
-    """`auth_type` is the `authType` in effect, which says which of the stock connector's auth keys count."""
+def read_spark_keys(entries: Iterable[Entry], name: str, in_effect: Mapping[str, str]) -> Layer:
+    """`in_effect` has the keys of all sources: its `authType` says which of the stock connector's auth keys count."""
+    auth_type = in_effect.get(PREFIX + "authType", "").strip().lower()
     given = {entry.key[len(PREFIX) :]: entry for entry in entries if entry.key.startswith(PREFIX)}
     given = {key: entry for key, entry in given.items() if entry.value.strip() not in ("", MASK)}
-    auth = {key: ("auth", setting) for key, setting in _AUTH.get(auth_type or "", {}).items()}
+    auth = {key: ("auth", setting) for key, setting in _AUTH.get(auth_type, {}).items()}
     layer = Layer(name, ours=False)
     for key, path in {**_SETTINGS, "authType": ("auth", "type"), **auth}.items():
         if key in given and path not in layer.values:
             layer.put(path, given[key].value, _origin(given[key]))
     if auth_type == "oauth2" and (server := given.get("oauth2.serverUri")):
-        tail = given["oauth2.tokenPath"].value.strip().lstrip("/") if "oauth2.tokenPath" in given else ""
+        tail = in_effect.get(PREFIX + "oauth2.tokenPath", "").replace(MASK, "").strip().lstrip("/")
         url = f"{server.value.strip().rstrip('/')}/{tail}" if tail else server.value
         layer.put(("auth", "token_url"), url, _origin(server))
     for key, entry in given.items():
@@ -53,11 +54,6 @@ def read_spark_keys(entries: Iterable[Entry], name: str, auth_type: str | None) 
         elif entry.key not in KNOWN_KEYS and (meant := nearest(key, _SETTINGS, cutoff=0.85)):
             _log.warning("%s: %s is not a setting. Did you mean %s%s?", entry.origin, entry.key, PREFIX, meant)
     return layer
-
-
-def auth_type_of(entries: Iterable[Entry]) -> str | None:
-    named = [entry.value.strip().lower() for entry in entries if entry.key == PREFIX + "authType"]
-    return named[-1] if named else None
 
 
 def _origin(entry: Entry) -> str:

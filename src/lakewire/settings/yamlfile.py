@@ -13,6 +13,7 @@ MAX_DEPTH = 32
 MAX_VALUES = 500_000
 _TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels."
 _NULLS = ("", "~", "null", "Null", "NULL")
+_STANDARD_TAG = "tag:yaml.org,2002:"
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 # What a copy from a web page brings along. To YAML these spaces are letters, so an indented key would lose its parent.
 _PASTED = (
@@ -51,6 +52,11 @@ def _check_limits(text: str, path: Path) -> None:
     stack: list[list] = []  # type: ignore[type-arg]
     for event in yaml.parse(text, _Loader):
         depth = len(stack)
+        if not (getattr(event, "tag", None) or _STANDARD_TAG).startswith(_STANDARD_TAG):
+            raise SettingsError(
+                f"{_place(path, event)}: a value that starts with ! is a YAML tag, and lakewire knows none.",
+                "put it in quotes. For a variable, write env:NAME.",
+            )
         if isinstance(event, yaml.ScalarEvent):
             size, values = size + len(event.value), values + 1
             anchors[event.anchor] = len(event.value), 1, 0

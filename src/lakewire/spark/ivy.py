@@ -14,6 +14,7 @@ from xml.etree import ElementTree
 import platformdirs
 
 from lakewire.errors import ServerError, SettingsError
+from lakewire.files import home_path
 from lakewire.progress import spinner
 from lakewire.spark.installation import Installation
 from lakewire.text import some
@@ -47,7 +48,7 @@ class Artifact:
 
 
 def cache_directory() -> Path:
-    return Path(os.environ.get("LAKEWIRE_CACHE_DIR") or platformdirs.user_cache_dir("lakewire")).expanduser().absolute()
+    return home_path(os.environ.get("LAKEWIRE_CACHE_DIR") or platformdirs.user_cache_dir("lakewire")).absolute()
 
 
 @dataclass(frozen=True)
