@@ -218,3 +218,14 @@ def test_sigkill_in_mid_write_leaves_the_old_file_whole(call, path, cli):
 
     assert (done.code, path.read_bytes()) == (-signal.SIGKILL, MINE)
     assert cli("conf", "--update", path).code == 0 and catalogs(path) == ["a", "b", "c", "d"]
+
+
+def test_check_masks_a_secret_that_is_no_longer_configured(path, cli, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("LAKEWIRE_HEADERS", '{"X-Tenant": "env:TENANT"}')
+        patch.setenv("TENANT", "s3cret")
+        cli("conf", "--update", path, "--reveal-secrets")
+
+    done = cli("conf", "--update", path, "--check")
+
+    assert "X-Tenant=******" in done.out and "s3cret" not in done.out

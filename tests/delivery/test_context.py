@@ -50,3 +50,9 @@ def test_unusable_context_is_refused(context, message):
 
 def test_repr_shows_no_secret():
     assert "s3cret" not in repr(SessionContext("s", "ann", {"token": "s3cret"}, {"X-Api-Key": "s3cret"}))
+
+
+def test_same_value_from_a_new_function_keeps_the_sessions_token():
+    first, second = (settings_for(credentials={"credential": lambda: "ann:s"}) for _ in range(2))
+
+    assert first == second != settings_for(credentials={"credential": lambda: "ann:new"})

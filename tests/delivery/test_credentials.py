@@ -74,3 +74,26 @@ def test_catalog_that_vends_nothing_is_a_server_error_that_says_why(version, cas
 @pytest.mark.parametrize(("table", "code"), [("a.b", 2), ("vectors.db.t", 2), ("nope.db.t", 3)])
 def test_wrong_table_is_refused(table, code, lake, cli):
     assert cli("credentials", table)[:2] == (code, "")
+
+
+@pytest.mark.parametrize(
+    ("settings", "sent"),
+    [
+        ({"auth": {"token": "a"}, "catalogs": {"Fin-EU": {"properties": {"token": "own"}}}}, "Bearer own"),
+        ({"auth": {"token": "a"}, "iceberg": {"properties": {"token": "weaker"}}}, "Bearer a"),
+        ({"iceberg": {"properties": {"header.Authorization": "Key k"}}}, "Key k"),
+    ],
+)
+def test_table_is_loaded_as_whoever_spark_would_be(settings, sent, lake):
+    serve(lake, "1.2.1", "iceberg-load-vended-delegation")
+
+    lakewire.table_credentials(TABLE, **settings)
+
+    assert lake.requests[-1].headers["authorization"] == sent
+
+
+def test_keys_that_have_already_expired_come_with_a_warning(lake, cli, monkeypatch):
+    serve(lake, "1.3.0", "iceberg-load-vended-delegation")
+    monkeypatch.setattr(time, "time", lambda: 1798196187 + 60)
+
+    assert "expired at 2026-12-25T10:56:27Z" in cli("credentials", TABLE).err

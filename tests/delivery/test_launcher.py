@@ -195,3 +195,27 @@ def test_closed_streams_stop_no_job_and_spoil_no_result(home, lake):
 
     assert run("sh", "-c", "lakewire-submit job.py >&-", env={"FAKE_EXIT": 7}).code == 7
     assert SALES in run("sh", "-c", "lakewire conf --format json 2>&-").json
+
+
+def test_dry_run_masks_what_the_users_own_pattern_hides(home, cli):
+    (home / "conf" / "spark-defaults.conf").write_text("spark.redaction.regex (?i)sig\nspark.my.sig s3cret\n")
+
+    done = cli("submit", "--dry-run", "--", "--conf", "spark.other.sig=s3cret", "job.py")
+
+    assert "spark.my.sig=******" in done.out and "s3cret" not in done.out
+
+
+def test_spark_conf_reaches_the_job_even_with_nothing_to_register(home, tmp_path):
+    (own := tmp_path / "own.conf").write_text("spark.a own\n")
+
+    report = run("lakewire", "submit", "--no-iceberg", "--spark-conf", own, "--", "job.py").json
+
+    assert report["file"] == {"spark.a": "own"}
+
+
+def test_cluster_mode_from_spark_env_gets_references(home):
+    (home / "conf" / "spark-env.sh").write_text("export DEPLOY_MODE=cluster\n")
+
+    report = submit("job.py", env={"LAKEWIRE_AUTH__TOKEN": "env:TOKEN", "TOKEN": "s3cret"})
+
+    assert report["file"][f"{SALES}.token"] == "env:TOKEN"

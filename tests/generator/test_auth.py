@@ -145,3 +145,32 @@ def test_one_users_session_keeps_no_shared_identity():
     for spark in ({"block": shared("hr", "http://elsewhere")}, {"existing": shared("sales", "http://elsewhere")}):
         with pytest.raises(SettingsError, match="would keep its shared identity"):
             plan(**spark)
+
+
+def test_connect_refuses_what_looks_like_a_blocks_catalog_at_another_address():
+    key = "spark.sql.catalog.hr"
+    keys = {key: ICEBERG_CLASS, f"{key}.token": "******", f"{key}.uri": "http://other-name:9001/iceberg"}
+    target = {"shared": False, "live": True, "per_user": True, "remote": True}
+
+    with pytest.raises(SettingsError, match='"hr" would keep its shared identity'):
+        plan_for(existing=keys, target=target)
+    assert plan_for(existing=keys | {f"{key}.uri": "http://polaris/api/catalog"}, target=target).options == {}
+
+
+@pytest.mark.parametrize(("users", "tenant"), [(("X-Tenant",), "mine"), ((), "the catalog's")])
+def test_only_a_users_own_header_beats_the_catalogs(users, tenant):
+    own = {"sales": {"properties": {"header.X-Tenant": "the catalog's"}}}
+    target = {"shared": False, "live": True, "per_user": True, "user_headers": users}
+
+    plan = plan_for(iceberg("sales"), headers={"X-Tenant": "mine"}, catalogs=own, target=target)
+
+    assert plan.reveal()[f"{SALES}.header.X-Tenant"] == tenant
+
+
+@pytest.mark.parametrize(("auth", "keys"), [(None, {"header.Authorization"}), ({"token": "t"}, {"token"})])
+def test_authorization_header_replaces_only_the_login_user(auth, keys):
+    plan = plan_for(iceberg("sales"), auth=auth, headers={"Authorization": "Key k"}, target={"shared": False})
+
+    assert (
+        sub_keys(plan.reveal(), "sales").keys() & {"header.Authorization", "token", "rest.auth.basic.username"} == keys
+    )

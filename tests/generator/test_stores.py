@@ -120,3 +120,18 @@ def test_old_lance_client_is_said_to_ignore_the_store():
 
     assert "ignores storage.* keys" in plan.warnings[-1]
     assert "storage.secret_access_key" not in sub_keys(plan.conf, "l")
+
+
+def test_stores_session_token_never_joins_the_users_own_key():
+    existing = {"spark.sql.catalog.i.s3.access-key-id": "mine", "spark.sql.catalog.i.s3.secret-access-key": "mine"}
+    listing = iceberg("i", warehouse="s3://b/i"), iceberg("other", warehouse="s3://b/o")
+
+    conf = plan_for(*listing, stores={"s": {**STORE, "session_token": "env:T"}}, existing=existing).conf
+
+    assert [sub_keys(conf, name).get("s3.session-token") for name in ("i", "other")] == [None, "env:T"]
+
+
+def test_catalogs_region_reaches_s3a_too():
+    conf = plan_for(iceberg("i", warehouse="s3://b/i", s3_region="eu-west-1"), stores={"s": STORE}).conf
+
+    assert (sub_keys(conf, "i")["client.region"], s3a(conf)["endpoint.region"]) == ("eu-west-1", "eu-west-1")

@@ -1,6 +1,6 @@
 import pytest
 
-from lakewire.spark.versions import LANCE_LINES
+from lakewire.spark.versions import AWS_SDKS, LANCE_LINES, S3A
 from tests.support.plans import ICEBERG_CLASS, ICEBERG_EXTENSION, LANCE_CLASS, LANCE_EXTENSION
 from tests.support.server import iceberg
 from tests.support.sparkhome import jar, java_home, spark_home
@@ -121,3 +121,14 @@ def test_core_site_counts_as_the_users_configuration(conf, tmp_path, monkeypatch
     hadoop = [key for key in conf("--jars", "provided").json if "hadoop" in key]
 
     assert hadoop == ["spark.hadoop.fs.s3a.bucket.b.endpoint.region"]
+
+
+@pytest.mark.parametrize("has_sdk", [False, True])
+def test_users_hadoop_aws_gets_the_sdk_that_it_lacks(has_sdk, conf, tmp_path, monkeypatch):
+    monkeypatch.setenv("LAKEWIRE_STORES", '{"s": {"buckets": ["b"]}}')
+    jar(tmp_path / "lib" / "hadoop-aws-3.3.4.jar", S3A.marker)
+    jar(tmp_path / "lib" / "other.jar", ICEBERG_CLASS, *[AWS_SDKS["com.amazonaws"].marker] * has_sdk)
+
+    done = conf("--jars", "packages", "--no-lance", defaults=f"spark.jars {tmp_path}/lib/*")
+
+    assert done.json.get("spark.jars.packages") == (None if has_sdk else "com.amazonaws:aws-java-sdk-bundle:1.12.262")

@@ -104,3 +104,9 @@ def test_token_with_a_line_break_cannot_add_a_header(lake):
     with pytest.raises(lakewire.SettingsError, match=r"auth.token is not one line"):
         lakewire.plan(auth={"token": "a\r\nX-Admin: 1"})
     assert lake.requests == []
+
+
+def test_authorization_header_is_sent_in_place_of_the_login_user(lake):
+    lakewire.plan(headers={"authorization": "Key k"})
+
+    assert sent(lake) == "Key k"

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from lakewire import files
 from lakewire.errors import SettingsError
-from lakewire.secret import masked
+from lakewire.generator.redaction import shown
+from lakewire.spark.configuration import REDACTION
 from lakewire.text import count, printable, some
 from lakewire.uris import MASK
 
@@ -51,15 +52,18 @@ class Change:
         """With no lines of context, which might hold the user's own secrets."""
         before, after = _lines(self.before or b""), _lines(self.after)
         lines = list(difflib.unified_diff(before, after, str(self.path), f"{self.path} (new)", lineterm="", n=0))
+        # A key that is no longer a secret is still named in the earlier file's own pattern.
+        assignments = filter(None, map(_ASSIGNMENT.fullmatch, (line for line in before if REDACTION in line)))
+        pattern = next((found[3] for found in reversed(list(assignments)) if found[2] == REDACTION), None)
         for number, line in enumerate(lines):
-            yield printable(line if number < 2 or line.startswith("@") else line[0] + self._masked(line[1:]))
+            yield printable(line if number < 2 or line.startswith("@") else line[0] + self._masked(line[1:], pattern))
         if not lines and self.before != self.after:
             yield f"{self.path} differs only in its line ends or white space."
 
-    def _masked(self, line: str) -> str:
+    def _masked(self, line: str, pattern: str | None) -> str:
         if found := _ASSIGNMENT.fullmatch(line):
             start, key, value, end = found.groups()
-            return start + (MASK if key in self.secret_keys else masked(key, value)) + end
+            return start + (MASK if key in self.secret_keys else shown(key, value, pattern)) + end
         is_structure = re.fullmatch(r"\s*(#.*|[{}]*|spec:|sparkConf:)", line)
         return line if is_structure else MASK  # Perhaps the second line of somebody's secret.
 

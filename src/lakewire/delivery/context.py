@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from lakewire.discovery.inventory import runs_as_configuration
 from lakewire.errors import SettingsError
-from lakewire.secret import ComputedSecret, LiteralSecret, Secret, Value, is_secret_key
+from lakewire.secret import LiteralSecret, Secret, Value, is_secret_key
 from lakewire.settings import fields
 from lakewire.settings.model import AUTH_KEYS, Auth, Settings
 from lakewire.text import some
@@ -78,7 +78,7 @@ def _auth(settings: Settings, context: SessionContext) -> Auth:
 
 def _secret(setting: str, value: str | Callable[[], str]) -> Secret:
     if callable(value):
-        return ComputedSecret(setting, lambda: _inert(setting, value()))
+        return LiteralSecret(setting, _inert(setting, value()))
     try:
         secret = fields.secret(setting, value)
     except ValueError as error:

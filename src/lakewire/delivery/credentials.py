@@ -1,7 +1,8 @@
 """A table's vended storage keys, for clients that have no Iceberg FileIO to renew them."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from typing_extensions import Unpack
 
@@ -13,16 +14,25 @@ from lakewire.generator.selection import check_required, select
 from lakewire.generator.tableformat import Candidate
 from lakewire.generator.target import Target
 from lakewire.planning.planner import Planner
+from lakewire.secret import Secret, Value, reveal
 from lakewire.settings.keywords import Keywords
-from lakewire.settings.model import Settings
+from lakewire.settings.model import Auth
 from lakewire.spark.identifiers import split_table
 from lakewire.text import moment
 from lakewire.transport.http import Client, Deadline, Service
-from lakewire.transport.identity import sendable
+from lakewire.transport.identity import Identity, identity_of
 from lakewire.transport.renewal import Lease, Renewing, timestamp
 
 # For temporary keys whose server does not say when they expire. STS issues none for less than 15 minutes.
 ASSUMED_SECONDS = 300
+_AUTH_PROPERTIES = {
+    "credential": "credential",
+    "oauth2-server-uri": "token_url",
+    "scope": "scope",
+    "token": "token",
+    "rest.auth.basic.username": "user",
+    "rest.auth.basic.password": "password",
+}
 _HOW_TO_VEND = "in Gravitino, give the catalog credential-providers=s3-token and a role to assume."
 
 
@@ -42,17 +52,20 @@ def vended_keys(inputs: Inputs, table: str) -> Renewing[dict[str, str]]:
     if candidate.format.name != "iceberg":
         raise SettingsError(f'"{catalog}" is a {candidate.format.name} catalog; only Iceberg catalogs vend keys.')
     planner.warn(filter(None, [candidate.endpoint.warning]))
-    keys = Renewing(lambda: _load(planner, candidate, namespace, name), settings.renewal)
+    identity = _identity(planner, candidate)
+    keys = Renewing(lambda: _load(planner, identity, candidate, namespace, name), settings.renewal)
     keys.get()
     return keys
 
 
-def _load(planner: Planner, candidate: Candidate, namespace: Sequence[str], name: str) -> Lease[dict[str, str]]:
+def _load(
+    planner: Planner, identity: Identity, candidate: Candidate, namespace: Sequence[str], name: str
+) -> Lease[dict[str, str]]:
     """From a table load, not the credentials endpoint: for some tables that one answers with the JDBC password."""
     table = ".".join([candidate.catalog.name, *namespace, name])
     service = Service("the Iceberg REST service", candidate.endpoint.uri)
     with Client(planner.settings.tls, Deadline(planner.settings.timeout)) as client:
-        rest = IcebergRest(client, service, planner.catalog_identity, _headers(planner.settings, candidate))
+        rest = IcebergRest(client, service, identity)
         config = rest.config(candidate.rest_name)
         if not config.ok:
             raise config.error(f"{service} answered {config.summary}.", "`lakewire doctor` finds the cause.")
@@ -73,12 +86,34 @@ def _load(planner: Planner, candidate: Candidate, namespace: Sequence[str], name
         )
         raise ServerError(f"{service} vends no credentials for {table}: {why}.", _HOW_TO_VEND)
     expires_at = timestamp(keys.get("s3.session-token-expires-at-ms"), per_second=1000)
+    if expires_at and expires_at < time.time():
+        planner.warn([f"the keys for {table} expired at {moment(expires_at)}. Check the server's clock and this one."])
     return Lease(keys, expires_at or (time.time() + ASSUMED_SECONDS if "s3.session-token" in keys else None))
 
 
-def _headers(settings: Settings, candidate: Candidate) -> dict[str, str]:
-    properties = {**settings.iceberg.properties, **candidate.settings.properties}
-    return sendable({key.removeprefix("header."): v for key, v in properties.items() if key.startswith("header.")})
+def _identity(planner: Planner, candidate: Candidate) -> Identity:
+    """Who Spark would be to this catalog: its own properties beat `auth`, and the format's beat only the login user."""
+    settings, own = planner.settings, candidate.settings.properties
+    headers = {**_headers(settings.iceberg.properties), **settings.headers, **_headers(own)}
+    auth = _auth_in(own) or settings.catalog_auth or settings.auth or _auth_in(settings.iceberg.properties)
+    return identity_of(auth, settings.model_copy(update={"headers": headers}))
+
+
+def _headers(properties: Mapping[str, Value]) -> dict[str, Value]:
+    return {key.removeprefix("header."): value for key, value in properties.items() if key.startswith("header.")}
+
+
+def _auth_in(properties: Mapping[str, Value]) -> Auth | None:
+    given: dict[str, Any] = {name: properties[key] for key, name in _AUTH_PROPERTIES.items() if key in properties}
+    given |= {name: reveal(given[name]) for name in given.keys() & {"token_url", "scope", "user"}}
+    for kind, needed in (
+        ("oauth2", ("credential", "token_url")),
+        ("token", ("token",)),
+        ("basic", ("password", "user")),
+    ):
+        if given.keys() >= set(needed) and isinstance(given[needed[0]], Secret):
+            return Auth.model_construct(**{"type": kind, **given})
+    return Auth.model_construct(type="none") if "authorization" in map(str.lower, _headers(properties)) else None
 
 
 def credential_process(lease: Lease[dict[str, str]]) -> dict[str, str | int]:

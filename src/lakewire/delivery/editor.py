@@ -11,6 +11,7 @@ from lakewire.generator.plan import Plan
 from lakewire.planning.planner import Planner
 from lakewire.spark.configuration import HADOOP, REDACTION, catalog_key
 from lakewire.text import some
+from lakewire.uris import MASK
 
 _SQL_REDACTION = "spark.sql.redaction.options.regex"
 _SQL_REDACTION_DEFAULT = "(?i)url"
@@ -20,6 +21,7 @@ _RESTART = "start Spark with lakewire.session() or lakewire-submit"
 class Editor:
     def __init__(self, session: Session, ledger: Ledger) -> None:
         self._session, self.ledger = session, ledger
+        self._appended: set[str] = set()
 
     def read(self) -> dict[str, str]:
         return self.ledger.reconcile(self._session.keys())
@@ -79,7 +81,7 @@ class Editor:
             return absent, set()
         faulty = (catalog.name for catalog in planner.inventory.catalogs if catalog.fault)
         kept = absent & {planner.settings.catalog(name).name or name for name in faulty}
-        if (current := self._session.spark.catalog.currentCatalog()) in absent:
+        if (current := self._session.current()) in absent:
             planner.warn([f"{current} is no longer to be registered, and stays while it is the current catalog."])
             kept.add(current)
         return kept, absent - kept
@@ -132,7 +134,11 @@ class Editor:
         exposed = [
             key for key in secret_keys if not redaction.hides(live.get(REDACTION) or redaction.SURE_DEFAULT, key)
         ]
-        if pattern := redaction.grown(live.get(_SQL_REDACTION) or _SQL_REDACTION_DEFAULT, exposed):
+        if live.get(_SQL_REDACTION) == MASK:  # Connect hides a pattern that holds a word such as "secret".
+            for term in redaction.terms(exposed) - self._appended:
+                self._session.append(_SQL_REDACTION, f"|{term}")
+                self._appended.add(term)
+        elif pattern := redaction.grown(live.get(_SQL_REDACTION) or _SQL_REDACTION_DEFAULT, exposed):
             self._session.set({_SQL_REDACTION: pattern})
 
 

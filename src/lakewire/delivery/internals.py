@@ -150,6 +150,10 @@ class Session:
         for key, value in values.items():
             self.spark.conf.set(key, value)
 
+    def append(self, key: str, text: str) -> None:
+        """Add plain text to a value that Spark keeps to itself, by having SQL substitute the value."""
+        self.spark.sql(f"SET {key}=${{{key}}}{text}").collect()
+
     def unset(self, keys: Collection[str]) -> None:
         for key in keys:
             self.spark.conf.unset(key)
@@ -160,6 +164,9 @@ class Session:
     def loaded(self) -> frozenset[str]:
         """The catalogs that Spark has made an instance of, which then ignores changes to its keys."""
         return frozenset(row[0] for row in self.spark.sql("SHOW CATALOGS").collect())
+
+    def current(self) -> str:
+        return str(self.spark.catalog.currentCatalog())
 
     def can_evict(self) -> bool:
         return False

@@ -12,6 +12,7 @@ from lakewire.delivery.handover import hand_over, replace_process
 from lakewire.delivery.shared import Inputs
 from lakewire.delivery.tools import Tool, find_tool
 from lakewire.generator.plan import Plan
+from lakewire.generator.redaction import shown
 from lakewire.generator.target import Target
 from lakewire.planning.destination import Destination
 from lakewire.planning.planner import Planner
@@ -20,7 +21,7 @@ from lakewire.settings.loading import load_settings
 from lakewire.settings.model import Settings
 from lakewire.spark.arguments import LOAD_DEFAULTS, PROPERTIES_FILE, CommandLine, Flag
 from lakewire.spark.block import frame
-from lakewire.spark.configuration import Configuration, read_defaults
+from lakewire.spark.configuration import REDACTION, Configuration, read_defaults
 from lakewire.spark.installation import conf_directory
 from lakewire.spark.properties import format_line
 from lakewire.uris import MASK
@@ -44,10 +45,12 @@ class Launch:
 
     def describe(self) -> str:
         """The command and the file, as they may be shown."""
+        flags = (flag.setting for flag in CommandLine.parse(self.words).flags if flag.setting)
+        pattern = {**self.own, **self.managed, **dict(flags)}.get(REDACTION)
         if not self.managed:
-            return shlex.join(_masked_words([str(self.tool.path), *self.words])) + "\n"
-        shown = ({key: masked(key, value) for key, value in keys.items()} for keys in (self.own, self.managed))
-        return f"{shlex.join(_masked_words(self._command('PRIVATE-FILE')))}\n\n# PRIVATE-FILE\n{_text(*shown)}"
+            return shlex.join(_masked_words([str(self.tool.path), *self.words], pattern)) + "\n"
+        text = _text(*({k: shown(k, value, pattern) for k, value in keys.items()} for keys in (self.own, self.managed)))
+        return f"{shlex.join(_masked_words(self._command('PRIVATE-FILE'), pattern))}\n\n# PRIVATE-FILE\n{text}"
 
     def _command(self, path: str) -> list[str]:
         return [str(self.tool.path), PROPERTIES_FILE, path, *self.words]
@@ -62,23 +65,25 @@ def prepare(inputs: Inputs, words: Sequence[str], name: str, *, reveal: bool = F
     base = line.base_configuration(read_defaults(tool.installation, inputs.spark_conf))
     conf = line.configuration(base)
     settings = load_settings(inputs.arguments, conf, tool.installation)
+    instead = [PROPERTIES_FILE, str(inputs.spark_conf)] if inputs.spark_conf and not line.named(PROPERTIES_FILE) else []
     if not settings.names_a_server and not settings.active and not settings.require:
         _log.warning(
             "no Gravitino server is named, so Spark runs unchanged. Set LAKEWIRE_URI, or uri in lakewire.yaml."
         )
-        return Launch(tool, words)
+        return Launch(tool, [*instead, *words])
     planner = Planner(settings)
     plan = planner.plan(_destination(conf, settings, tool, line), jars=not dry)
-    if conf.is_cluster_mode and not reveal:
+    if _is_cluster_mode(conf, tool) and not reveal:
         # Spark copies a cluster driver's configuration to command lines and ConfigMaps.
         values = plan.conf
         planner.say_variables(plan)
     else:
         values = plan.masked() if dry else plan.reveal()
     planner.say_skips(plan)
-    planner.warn_of_fixed_token(plan)
+    if not (dry and settings.snapshot):  # A token may have to be fetched to learn its expiry.
+        planner.warn_of_fixed_token(plan)
     if not values:
-        return Launch(tool, words)
+        return Launch(tool, [*instead, *words])
     if conf_directory(tool.installation) is None and not inputs.spark_conf and not line.named(PROPERTIES_FILE):
         _log.warning(
             "cannot tell where %s keeps spark-defaults.conf, so its keys may be lost. Set SPARK_HOME.", tool.path
@@ -89,13 +94,19 @@ def prepare(inputs: Inputs, words: Sequence[str], name: str, *, reveal: bool = F
     return _with_file(tool, line, base, conf, plan, values)
 
 
+def _is_cluster_mode(conf: Configuration, tool: Tool) -> bool:
+    """`spark-env.sh` can ask for it too."""
+    exported = tool.installation.environment.get("DEPLOY_MODE") if tool.installation else None
+    return conf.is_cluster_mode or (exported == "cluster" and "spark.submit.deployMode" not in conf.effective)
+
+
 def _destination(conf: Configuration, settings: Settings, tool: Tool, line: CommandLine) -> Destination:
     is_connect = conf.effective.get("spark.remote", os.environ.get("SPARK_REMOTE", "")).startswith("sc:")
     if is_connect:
         _log.warning(
             "a Connect server does not read this job's configuration. Call lakewire.register(spark) in the job."
         )
-    if conf.is_cluster_mode or is_connect:
+    if _is_cluster_mode(conf, tool) or is_connect:
         return Destination.elsewhere(Target(conf), settings, tool.installation.build if tool.installation else None)
     return Destination.here(Target(conf), settings, tool.installation, line.application)
 
@@ -128,13 +139,13 @@ def _text(own: Mapping[str, str], managed: Mapping[str, str]) -> str:
     return users + frame(format_line(key, value) for key, value in managed.items())
 
 
-def _masked_words(words: Sequence[str]) -> Iterator[str]:
+def _masked_words(words: Sequence[str], pattern: str | None) -> Iterator[str]:
     for before, word in zip(["", *words], words, strict=False):
         prefix = "--conf=" if word.startswith("--conf=") else ""
         key, equals, value = word.removeprefix(prefix).partition("=")
         if before.startswith("-") and "=" not in before and is_secret_key(before) and not word.startswith("--"):
             yield MASK
         elif equals and not any(mark in key for mark in (" ", "://")):
-            yield f"{prefix}{key}={masked(key, value)}"
+            yield f"{prefix}{key}={shown(key, value, pattern)}"
         else:
             yield masked("", word)

@@ -12,7 +12,7 @@ from lakewire.delivery.handover import keys_from_wrapper
 from lakewire.delivery.internals import Jvm, Session, session_of
 from lakewire.delivery.ledger import Ledger
 from lakewire.delivery.registration import Registration
-from lakewire.errors import OutageError
+from lakewire.delivery.rideout import plan_riding_out
 from lakewire.generator.plan import Plan
 from lakewire.generator.target import Target
 from lakewire.planning.destination import Destination, Driver
@@ -107,7 +107,7 @@ class LiveSession:
         if planner is None or planner.settings != settings or is_new_user:
             planner = Planner(settings, user[0] if user else "", self._said)
             planner.inventory = self.planner.inventory if self.planner and ride_out and not is_new_user else None
-        plan = self._plan(planner, live, per_user=user is not None, ride_out=ride_out)
+        plan = self._plan(planner, live, context, ride_out=ride_out)
         result = self._editor.apply(
             planner, plan, plan.reveal(), live, reload=reload or bool(user), is_new_user=is_new_user
         )
@@ -117,25 +117,21 @@ class LiveSession:
             planner.warn_of_fixed_token(plan)
         return result
 
-    def _plan(self, planner: Planner, live: Mapping[str, str], *, per_user: bool, ride_out: bool) -> Plan:
-        hadoop = {key: value for key, value in self._editor.ledger.others(live).items() if key.startswith("fs.")}
-        target = Target(self._configuration(live), live=True, per_user=per_user, hadoop=hadoop)
+    def _plan(self, planner: Planner, live: Mapping[str, str], user: SessionContext | None, *, ride_out: bool) -> Plan:
+        target = Target(
+            self._configuration(live),
+            live=True,
+            remote=self.session.jvm is None,
+            per_user=user is not None,
+            user_headers=tuple(user.headers or ()) if user else (),
+            hadoop={key: value for key, value in self._editor.ledger.others(live).items() if key.startswith("fs.")},
+        )
         if self.session.jvm:
             destination = running_destination(target, planner.settings, self.session.jvm)
         else:
             build = Build.usual(parse_version(self.session.spark.version) or ASSUMED_SPARK)
             destination = Destination.elsewhere(target, planner.settings, build)
-        known = planner.inventory
-        try:
-            plan = planner.plan(destination, fresh=ride_out)
-        except OutageError as outage:
-            if not (ride_out and known):
-                raise
-            planner.warn([f"{outage.message} The session keeps its catalogs."])
-            plan = planner.plan(destination, again=True)
-        if ride_out and known and known.catalogs and planner.inventory and not planner.inventory.catalogs:
-            planner.inventory = known  # Their tokens must go on being renewed.
-            plan = planner.plan(destination, again=True)
+        plan = plan_riding_out(planner, destination, self.session.current) if ride_out else planner.plan(destination)
         new = {
             entry.spark_name.lower()
             for entry in plan.catalogs

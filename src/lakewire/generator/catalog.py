@@ -32,9 +32,14 @@ class CatalogWriter:
         self._identity = [o._replace(origin=origin) for o in self.format.identity(self.identity, self.clients)]
         self._headers = [
             option._replace(origin=self.settings.origin(f"headers.{name}"))
-            for name, value in self.settings.headers.items()
+            for name, value in self.identity.extra_headers.items()
             for option in self.format.header(name, value, self.clients)
         ]
+        self._users_headers = {
+            self.format.canonical(option.key)
+            for name in self.target.user_headers
+            for option in self.format.header(name, "", self.clients)
+        }
         self._for_all = self._properties(self.format.name, self.settings.formats[self.format.name].properties)
 
     def write(self, candidate: Candidate, storage_keys: Mapping[str, Secret]) -> None:
@@ -63,6 +68,9 @@ class CatalogWriter:
         if "catalog-impl" in own or any(option.key.lower() == "catalog-impl" for option in (*specific, *for_all)):
             taken.add("type")  # Iceberg refuses to have both.
             self.superseded.update(catalog_key(name, key) for key in block if key == "type")
+        key_id, session_token = self.format.storage_pair
+        if key_id in own or key_id in self._canonical(option[:2] for option in specific):
+            generated = [option for option in generated if option.key != session_token]
         for layer in (specific, generated, for_all):
             self._add(name, [option for option in layer if self.format.canonical(option.key) not in taken])
             taken.update(self.format.canonical(option.key) for option in layer)
@@ -121,14 +129,15 @@ class CatalogWriter:
         return not named <= ours.keys() or any(stronger[key] != ours[key] for key in named if key.endswith(".type"))
 
     def _without_identity(self, name: str, own: Mapping[str, Value]) -> dict[str, Value]:
-        headers = {self.format.canonical(option.key) for option in self._headers}
+        headers = self._users_headers
         seen = [*self.target.user_catalogs.get(name, ()), *self.target.block_catalogs.get(name, ())]
         stale = [key for key in seen if self._is_auth(key) or self.format.canonical(key) in headers]
         self.superseded.update(catalog_key(name, key) for key in stale)
         return {key: value for key, value in own.items() if not self._is_auth(key) and key not in headers}
 
     def _no_identity(self, options: list[Option]) -> list[Option]:
-        return [option for option in options if self.format.canonical(option.key) not in self.format.identity_keys]
+        keys = self.format.identity_keys | self._users_headers
+        return [option for option in options if self.format.canonical(option.key) not in keys]
 
     def _is_auth(self, key: str) -> bool:
         return self.format.canonical(key) in self.format.identity_keys | self.format.auth_keys

@@ -33,7 +33,8 @@ def generate(
 ) -> Plan:
     selection = _without_the_unusable(selection, clients, storage_keys)
     check_required(selection, settings)
-    options, s3a_warnings = s3a_options(settings.stores, target, clients)
+    regions = {c.catalog.bucket: c.catalog.region for c in selection.candidates if c.store and c.catalog.region}
+    options, s3a_warnings = s3a_options(settings.stores, regions, target, clients)
     warnings = [*selection.warnings, *_skip_warnings(selection.skips), *s3a_warnings]
     superseded: set[str] = set()
     extensions: list[str] = []

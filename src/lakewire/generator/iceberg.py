@@ -38,6 +38,7 @@ class Iceberg(TableFormat):
     auth_keys = frozenset(
         {"oauth2-server-uri", "scope", "audience", "resource", "token-exchange-enabled", "token-refresh-enabled"}
     )
+    storage_pair = _STORE_KEYS["access_key"], _STORE_KEYS["session_token"]
 
     def catalog_class(self, clients: Clients) -> str:
         return versions.ICEBERG.marker

@@ -27,6 +27,7 @@ class Lance(TableFormat):
     protocol = {"impl": "rest"}  # noqa: RUF012
     name_key = "parent"
     identity_keys = frozenset({"header.authorization"})
+    storage_pair = _STORE_SECRETS["access_key"], _STORE_SECRETS["session_token"]
 
     def catalog_class(self, clients: Clients) -> str:
         return clients.lance.library.marker

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from lakewire.errors import SettingsError
-from lakewire.secret import EnvSecret, Secret, Value
+from lakewire.secret import ComputedSecret, EnvSecret, Secret, Value
 from lakewire.spark.installation import Version
 from lakewire.spark.versions import SPARK_EXPANDS_VARIABLES_SINCE
 
@@ -66,10 +66,12 @@ def _no_reference(option: Option) -> SettingsError:
     ways = []
     if option.variables:
         ways.append("pass --spark-version 4.1 if the driver runs 4.1, which expands ${env:NAME}")
-    if option.reader != "spark":
-        ways.append("give the whole value as env:NAME")
-    else:
+    if option.value.setting.startswith("storage_credentials"):
+        ways.append("give the keys under stores, as env:NAME")
+    elif option.reader == "spark":
         ways.append("leave Lance out with --no-lance")
+    elif not (option.key.endswith(".Authorization") and isinstance(option.value, ComputedSecret)):
+        ways.append("give the whole value as env:NAME")
     ways += ["start the job with lakewire-submit in client mode, or lakewire.session()"]
     return SettingsError(
         f"{option.key} needs a secret ({option.value.setting}), and no reference that the driver resolves can stand "

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from lakewire.secret import is_driver_reference, masked
 from lakewire.spark.configuration import CATALOG
+from lakewire.uris import MASK
 
 SPARK_DEFAULT = "(?i)secret|password|token|access[.]?key|credential"
 # Only newer patch releases hide `credential`, so no more than this can be counted on.
@@ -18,11 +20,22 @@ def hides(pattern: str, key: str) -> bool:
         return False
 
 
+def shown(key: str, value: str, pattern: str | None) -> str:
+    """The value as lakewire may print it: masked where its name, or Spark's redaction `pattern`, says so."""
+    is_hidden = pattern and hides(pattern, key) and not hides(SPARK_DEFAULT, key) and not is_driver_reference(value)
+    return MASK if is_hidden else masked(key, value)
+
+
 def grown(pattern: str | None, keys: Iterable[str]) -> str | None:
     """`pattern`, or Spark's default, joined with what it misses. None if it misses nothing."""
-    exposed = {_term(key) for key in keys if not hides(pattern or SURE_DEFAULT, key)}
-    terms = sorted(term for term in exposed if term not in (pattern or ""))
-    return "|".join([pattern or SPARK_DEFAULT, *terms]) if terms else None
+    exposed = terms(key for key in keys if not hides(pattern or SURE_DEFAULT, key))
+    missing = sorted(term for term in exposed if term not in (pattern or ""))
+    return "|".join([pattern or SPARK_DEFAULT, *missing]) if missing else None
+
+
+def terms(keys: Iterable[str]) -> set[str]:
+    """Patterns that hide these keys, in every catalog or bucket."""
+    return set(map(_term, keys))
 
 
 def _term(key: str) -> str:
@@ -32,5 +45,5 @@ def _term(key: str) -> str:
 
 
 def _literal(text: str) -> str:
-    """Escaped in a way that Java and Python read alike, and without backslashes for the usual keys."""
-    return "".join("[.]" if c == "." else c if c.isalnum() or c in "-_" or not c.isascii() else f"\\{c}" for c in text)
+    """Escaped in a way that Java and Python read alike, and that means nothing to SQL."""
+    return re.sub(r"(?a)[^\w\x80-\U0010ffff-]", lambda c: "[.]" if c[0] == "." else f"\\x{ord(c[0]):02x}", text)

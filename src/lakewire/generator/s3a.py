@@ -22,8 +22,10 @@ _CREDENTIALS = {"access_key": "access.key", "secret_key": "secret.key", "session
 _PLAIN_S3 = {"fs.s3.impl": S3A.marker, "fs.AbstractFileSystem.s3.impl": _PACKAGE + "S3A"}
 
 
-def s3a_options(all_stores: Mapping[str, Store], target: Target, clients: Clients) -> tuple[list[Option], list[str]]:
-    """The options, and warnings."""
+def s3a_options(
+    all_stores: Mapping[str, Store], regions: Mapping[str, str], target: Target, clients: Clients
+) -> tuple[list[Option], list[str]]:
+    """The options, and warnings. `regions` has those that Gravitino's catalogs state, by bucket."""
     if not any(store.buckets for store in all_stores.values()):
         return [], []
     own = {key.removeprefix(HADOOP): value for key, value in target.conf.user.items() if key.startswith(HADOOP)}
@@ -34,7 +36,7 @@ def s3a_options(all_stores: Mapping[str, Store], target: Target, clients: Client
         overridden: set[str] = set()
         for bucket in store.buckets:
             prefix = f"fs.s3a.bucket.{bucket}."
-            for option in _bucket_options(name, store, prefix, own):
+            for option in _bucket_options(name, store, regions.get(bucket, ""), prefix, own):
                 options.append(Option(HADOOP + prefix + option.key, option.value, option.origin, "hadoop"))
                 if own.get(f"fs.s3a.{option.key}", option.value) != option.value:
                     overridden.add(f"fs.s3a.{option.key}")
@@ -47,8 +49,8 @@ def s3a_options(all_stores: Mapping[str, Store], target: Target, clients: Client
     return options, warnings
 
 
-def _bucket_options(name: str, store: Store, prefix: str, own: Mapping[str, str]) -> list[Option]:
-    values = stores.facets(store)
+def _bucket_options(name: str, store: Store, region: str, prefix: str, own: Mapping[str, str]) -> list[Option]:
+    values = stores.facets(store, catalog_region=region)
     options = list(stores.spelled(values, _CONNECTION, name))
     # Half of the user's key pair with half of ours would be nobody's.
     if store.access_key and not any(prefix + key in own for key in (*_CREDENTIALS.values(), _PROVIDER)):

@@ -26,11 +26,20 @@ def strangers(table_format: TableFormat, selection: Selection, settings: Setting
             )
         if name in planned or keys.get("") not in table_format.classes:
             continue
-        if uris.origin(keys.get("uri", "")) in services:
+        uri = keys.get("uri", "")
+        # With no markers to go by, an identity for a service at our service's path is taken to be a block's.
+        has_identity = not table_format.identity_keys.isdisjoint(map(table_format.canonical, keys))
+        looks_managed = target.remote and has_identity and _path(uri) == _path(service) != ""
+        is_listed = name in listed and keys.get(table_format.name_key) == name
+        if uris.origin(uri) in services:
             yield name
-        elif "" in target.block_catalogs.get(name, ()) or (name in listed and keys.get(table_format.name_key) == name):
+        elif "" in target.block_catalogs.get(name, ()) or is_listed or looks_managed:
             raise SettingsError(
                 f'the catalog "{name}" would keep its shared identity: its uri is {keys.get("uri")}, and this '
                 f"user's credentials may go only to {service}.",
                 f"set {table_format.name}.uri to the address that it uses, or take it out of Spark's configuration.",
             )
+
+
+def _path(uri: str) -> str:
+    return uri.partition("://")[2].partition("/")[2].strip("/")

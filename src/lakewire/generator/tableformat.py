@@ -52,6 +52,8 @@ class TableFormat(ABC):
     # Sub-keys that say who the caller is, and those that only serve them. Both are `canonical`.
     identity_keys: frozenset[str]
     auth_keys: frozenset[str] = frozenset()
+    # The sub-keys of a storage key's id, and of the session token that is valid only with that key.
+    storage_pair: tuple[str, str]
 
     @abstractmethod
     def catalog_class(self, clients: Clients) -> str: ...

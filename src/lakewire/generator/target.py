@@ -19,6 +19,10 @@ class Target:
     live: bool = False
     # One user's session, where no other identity may remain.
     per_user: bool = False
+    # The names of that user's own headers, which beat every shared value.
+    user_headers: tuple[str, ...] = ()
+    # A Connect server, whose managed block lakewire cannot read.
+    remote: bool = False
     databases: frozenset[str] = frozenset()
     hadoop: Mapping[str, str] = field(default_factory=dict)
 

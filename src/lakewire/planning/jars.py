@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from lakewire.errors import LakewireError, SettingsError
@@ -44,7 +45,7 @@ def find_clients(selection: Selection, settings: Settings, destination: Destinat
     has_emrfs = False
     if any(store.buckets for store in settings.stores.values()):
         has_emrfs = destination.classes.find(versions.EMRFS) is not None
-        supply.need("s3a", versions.S3A, partial(artifacts.hadoop_aws, destination.build))
+        supply.s3a()
     return Clients(
         iceberg=parse_version(iceberg),
         lance=line,
@@ -104,6 +105,16 @@ class _Supply:
             "lance", line.library, lambda: [package or artifacts.lance_bundle(line, self._destination.build)]
         )
         return line, added or named
+
+    def s3a(self) -> None:
+        choose = partial(artifacts.hadoop_aws, self._destination.build)
+        own = self._destination.classes.find(versions.S3A)
+        if own is None:
+            self._add("s3a", versions.S3A, choose)
+        elif own.path and own.is_named_as(versions.S3A):  # A package would bring its SDK along.
+            with suppress(SettingsError):  # An unknown Hadoop's SDK is the user's business, as its hadoop-aws was.
+                sdk = choose()[1:]
+                self.need("s3a", versions.AWS_SDKS[sdk[0].group], lambda: sdk)
 
     def need(self, purpose: str, library: Library, choose: Callable[[], list[Artifact]]) -> Jar | None:
         return self._destination.classes.find(library) or self._add(purpose, library, choose)

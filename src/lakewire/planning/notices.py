@@ -1,41 +1,54 @@
 """What a user should hear before a job starts: what will expire, and what the JVM needs that Python did not."""
 
+import os
+import re
 import time
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from lakewire import uris
 from lakewire.errors import LakewireError
 from lakewire.generator.plan import Plan
-from lakewire.secret import Secret
+from lakewire.secret import Value, reveal
 from lakewire.settings.model import Settings
 from lakewire.spark.configuration import catalog_of
 from lakewire.text import duration, moment, some
 from lakewire.transport.http import proxy_for
 from lakewire.transport.identity import Bearer, Identity
+from lakewire.transport.renewal import jwt_expiry
 
 _JAVA_OPTIONS = ("spark.driver.extraJavaOptions", "spark.executor.extraJavaOptions")
+_TOKEN_KEY = re.compile(r"spark\.sql\.catalog\.[^.]+\.(token|headers?\.authorization)", re.I)
+_SYSTEM_BUNDLE = re.compile(r"/(ca-certificates\.crt|ca-bundle\.crt|tls-ca-bundle\.pem|cacert\.pem|ssl/cert\.pem)$")
 
 
 def fixed_token(plan: Plan, identity: Identity) -> Iterator[str]:
-    if not isinstance(identity, Bearer):
-        return
-    carried = (identity.token, identity.authorization)
-    keys = (key for key, option in plan.options.items() if isinstance(option.value, Secret) and option.value in carried)
-    names = sorted(set(filter(None, map(catalog_of, keys))))
-    try:
-        expires_at = identity.expires_at() if names else None
-    except LakewireError:
-        return  # A reference that only the driver can resolve.
-    if expires_at is not None:
-        left = expires_at - time.time()
-        when = (
-            f"expires at {moment(expires_at)}, in {duration(left)}" if left > 0 else f"expired at {moment(expires_at)}"
-        )
-        yield (
-            f"the token of {some(names)} is fixed and {when}; a job that runs longer loses access. "
-            "Iceberg renews its own under oauth2, and lakewire.session(watch=...) renews the others."
-        )
+    ours = [identity.token, identity.authorization] if isinstance(identity, Bearer) else []
+    # The catalogs that carry each token. None stands for the identity's own.
+    carriers: dict[Value | None, set[str]] = {}
+    for key in plan.secret_keys:
+        value = plan.options[key].value
+        if value in ours or _TOKEN_KEY.fullmatch(key):
+            carriers.setdefault(None if value in ours else value, set()).add(catalog_of(key) or "")
+    for token, names in carriers.items():
+        try:
+            expires_at = jwt_expiry(reveal(token).rpartition(" ")[2]) if token else identity.expires_at()
+        except LakewireError:
+            continue  # A reference that only the driver can resolve.
+        if expires_at is not None:
+            left, at = expires_at - time.time(), moment(expires_at)
+            when = f"expires at {at}, in {duration(left)}" if left > 0 else f"expired at {at}"
+            yield (
+                f"the token of {some(sorted(names))} is fixed and {when}; a job that runs longer loses access. "
+                "Iceberg renews its own under oauth2, and lakewire.session(watch=...) renews the others."
+            )
+
+
+def _private_ca(settings: Settings) -> Path | None:
+    """The system's own bundle does not count: a distribution's Java trusts it too."""
+    named = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE") or ""
+    return settings.tls.ca_file or (Path(named) if named and not _SYSTEM_BUNDLE.search(named) else None)
 
 
 def jvm_options(plan: Plan, settings: Settings, conf: Mapping[str, str]) -> Iterator[str]:
@@ -44,9 +57,13 @@ def jvm_options(plan: Plan, settings: Settings, conf: Mapping[str, str]) -> Iter
     flags: dict[str, str] = {}
     steps: list[str] = []
     if any(service.startswith("https:") for service in services):
-        if settings.tls.ca_file:
+        if ca_file := _private_ca(settings):
             flags["javax.net.ssl.trustStore"] = "truststore.jks"
-            steps.append(f"keytool -importcert -file {settings.tls.ca_file} -keystore truststore.jks -storetype jks")
+            # Starting from Java's own store keeps public services, such as S3, trusted.
+            steps.append("cp $JAVA_HOME/lib/security/cacerts truststore.jks")
+            steps.append(
+                f"keytool -importcert -alias lake -file {ca_file} -keystore truststore.jks -storepass changeit"
+            )
         if settings.tls.cert_file:
             flags |= {"javax.net.ssl.keyStore": "client.p12", "javax.net.ssl.keyStorePassword": "PASSWORD"}
             key = settings.tls.key_file or settings.tls.cert_file

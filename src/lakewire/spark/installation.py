@@ -13,7 +13,7 @@ from pathlib import Path
 from lakewire.errors import SettingsError
 
 Version = tuple[int, ...]
-_VARIABLES = ("SPARK_CONF_DIR", "JAVA_HOME", "HADOOP_CONF_DIR", "SPARK_DIST_CLASSPATH")
+_VARIABLES = ("SPARK_CONF_DIR", "JAVA_HOME", "HADOOP_CONF_DIR", "SPARK_DIST_CLASSPATH", "DEPLOY_MODE")
 
 
 def parse_version(text: str | None) -> Version | None:

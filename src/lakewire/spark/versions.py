@@ -90,6 +90,13 @@ LANCE_LINES = (
 
 S3A = Library("Hadoop's S3A", "org.apache.hadoop.fs.s3a.S3AFileSystem", "hadoop-aws")
 EMRFS = Library("EMR's S3 file system", "com.amazon.ws.emr.hadoop.fs.EmrFileSystem", "emrfs-hadoop-assembly")
+# The SDK that hadoop-aws needs, by its artifact's group. Iceberg's own bundle lacks the transfer manager.
+AWS_SDKS = {
+    "com.amazonaws": Library("the AWS SDK", "com.amazonaws.services.s3.AmazonS3", "aws-java-sdk"),
+    "software.amazon.awssdk": Library(
+        "the AWS SDK", "software.amazon.awssdk.transfer.s3.S3TransferManager", r"(^|awssdk_)bundle-2"
+    ),
+}
 _SDK_1 = "com.amazonaws:aws-java-sdk-bundle:"
 _SDK_2 = "software.amazon.awssdk:bundle:"
 _ACCELERATOR = "software.amazon.s3.analyticsaccelerator:analyticsaccelerator-s3:"

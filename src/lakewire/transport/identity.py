@@ -49,7 +49,8 @@ class Identity:
 
     def __init__(self, auth: Auth, settings: Settings) -> None:
         self.auth = auth
-        self.extra_headers = settings.headers
+        own = () if auth.type == "none" else ("authorization",)
+        self.extra_headers = {name: value for name, value in settings.headers.items() if name.lower() not in own}
         self._settings = settings
 
     @cached_property
@@ -64,7 +65,7 @@ class Identity:
         return False
 
     def secrets_in(self, headers: Mapping[str, str]) -> tuple[str, ...]:
-        values = {**self.extra_headers, "Authorization": self.authorization}
+        values = {"Authorization": self.authorization, **self.extra_headers}
         return tuple(text.split()[-1] for name, text in headers.items() if isinstance(values[name], Secret) and text)
 
     def expires_at(self) -> float | None:
@@ -188,6 +189,7 @@ _KINDS: dict[str, type[Identity]] = {
 
 
 def identity_of(auth: Auth | None, settings: Settings) -> Identity:
-    """With no auth, the login user, as in Gravitino's own clients."""
-    auth = auth or Auth.model_construct(type="simple")
+    """With neither auth nor an Authorization header, the login user, as in Gravitino's own clients."""
+    has_header = "authorization" in map(str.lower, settings.headers)
+    auth = auth or Auth.model_construct(type="none" if has_header else "simple")
     return _KINDS[auth.type](auth, settings)
