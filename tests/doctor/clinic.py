@@ -38,6 +38,10 @@ def lance(keys=None, class_name=OLD_LANCE.library.marker):
     return _lines("mine", class_name, {"impl": "rest", "uri": "LANCE/lance", "parent": "vectors"}, keys)
 
 
+def block(*lines):
+    return ["# BEGIN lakewire", *lines, "# END lakewire"]
+
+
 def iceberg_error(status, kind, message):
     return Response.of({"error": {"message": message, "type": kind, "code": status}}, status)
 

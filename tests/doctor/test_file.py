@@ -1,6 +1,6 @@
 import pytest
 
-from tests.doctor.clinic import EXTENSION, ICEBERG_CLASSES, Setup, config, generated, lance, rest
+from tests.doctor.clinic import EXTENSION, ICEBERG_CLASSES, Setup, block, config, generated, lance, rest
 
 SPARK_4 = {"spark": ("4.1.4", "2.13"), "jars": {"iceberg-spark-runtime-4.1_2.13-1.11.0.jar": ICEBERG_CLASSES}}
 SALES = {"NAME": "sales"}
@@ -13,10 +13,6 @@ WITH_ACME = {"jars": {**Setup().jars, "acme.jar": ["com.acme.Rules"]}}
 
 def more(*lines, **changes):
     return Setup([*rest(), *lines], **changes)
-
-
-def block(*lines):
-    return ["# BEGIN lakewire", *lines, "# END lakewire"]
 
 
 CASES = {
@@ -170,12 +166,6 @@ CASES = {
         Setup(rest({"type": None, "uri": "thrift://127.0.0.1:9083"})),
         "catalog-type error settings",
         "type=rest",
-    ),
-    "a stale block": (
-        Setup(block(*rest({"uri": "ICEBERG/old"}, "sales")), named=True),
-        Setup(block(*rest(name="sales")), named=True),
-        "stale-block warning settings",
-        "--update",
     ),
     "only S3A's keys": (
         Setup([*rest(S3_FILE_IO), S3A]),

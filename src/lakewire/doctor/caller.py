@@ -15,7 +15,7 @@ from lakewire.transport.http import Deadline
 from lakewire.transport.identity import NO_PASSWORD, basic
 
 _SPOKEN = ("none", "basic", "oauth2")
-_CONNECTION_KEY = re.compile(
+CONNECTION_KEY = re.compile(
     r"uri|warehouse|parent|prefix|token|credential|oauth2-server-uri|scope|rest\.auth\..*|headers?\..*"
 )
 
@@ -49,11 +49,16 @@ def auth_type(catalog: Catalog) -> str:
 
 def obstacle(catalog: Catalog) -> str | None:
     """Why no request from here would be the one that Spark makes."""
-    if doubtful := [key for key in catalog.doubtful if _CONNECTION_KEY.fullmatch(key)]:
+    if doubtful := [key for key in catalog.doubtful if CONNECTION_KEY.fullmatch(key)]:
         return f"the value of {doubtful[0]} cannot be used here"
     if auth_type(catalog) not in _SPOKEN:
         return f"lakewire cannot speak auth of type {auth_type(catalog)}"
     return None
+
+
+def connection(catalog: Catalog) -> dict[str, str]:
+    """The keys that decide where its requests go, and as whom."""
+    return {key: value for key, value in catalog.properties.items() if CONNECTION_KEY.fullmatch(key)}
 
 
 def fixed_token(catalog: Catalog) -> str | None:

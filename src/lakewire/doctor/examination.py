@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from lakewire.delivery.shared import Inputs
-from lakewire.doctor import auth, extensions, jars, keys, listing, services, storage, values, vending
+from lakewire.doctor import auth, block, extensions, jars, keys, listing, services, storage, values, vending
 from lakewire.doctor.finding import Finding, Observation, findings
 from lakewire.doctor.libraries import Libraries
 from lakewire.doctor.probes import AT_A_TIME, Probe, probe_all
@@ -21,7 +21,6 @@ _OF_THE_WHOLE = (
     keys.classless,
     keys.unknown_sub_keys,
     keys.catalog_type,
-    keys.stale_block,
     values.taken_literally,
     values.placeholders,
     values.unset_variables,
@@ -40,6 +39,9 @@ _OF_EACH_PROBE = (
     services.same_metalake,
     auth.token_lifetime,
     auth.token_exchange,
+    block.stale,
+    block.refused,
+    block.token_lifetime,
     storage.custom_endpoint,
 )
 _OF_THE_JARS = (jars.jar_files, jars.duplicates, jars.builds, jars.bundle_versions, extensions.not_in_a_jar)

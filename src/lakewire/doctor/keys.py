@@ -8,8 +8,7 @@ from lakewire.doctor import vocabulary
 from lakewire.doctor.catalog import Catalog
 from lakewire.doctor.finding import Observation, error, ok, warning
 from lakewire.doctor.subject import Subject
-from lakewire.generator.selection import same
-from lakewire.spark.configuration import CATALOG, HADOOP, JOINED_KEYS, REDACTION, catalog_key, catalog_of, items
+from lakewire.spark.configuration import CATALOG, HADOOP, JOINED_KEYS, REDACTION, catalog_of, items
 from lakewire.spark.properties import Entry
 from lakewire.text import count, nearest
 
@@ -132,15 +131,3 @@ def catalog_type(subject: Subject) -> Iterator[Observation]:
         elif not named and uris.is_http(catalog.uri):
             text = "there is no type, so Iceberg takes its HTTP uri for a Hive metastore's."
             yield error("catalog-type", "settings", text, "set type=rest.").about(catalog.name, catalog.place())
-
-
-def stale_block(subject: Subject) -> Iterator[Observation]:
-    """The probes go where the plan says, and plain spark-submit goes where the block says."""
-    for catalog in subject.catalogs:
-        for key in (catalog_key(catalog.name, sub_key) for sub_key in ("uri", catalog.name_key)):
-            old, new = subject.conf.managed.get(key), subject.plan.options.get(key)
-            if old and new and isinstance(new.value, str) and not same(new.value, old):
-                text = f"lakewire's block has another {label(key)} than the one that was checked."
-                yield warning("stale-block", "settings", text, "run lakewire conf --update on the file.").about(
-                    catalog.name
-                )

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from lakewire import progress, uris
 from lakewire.discovery.gravitino import Gravitino
 from lakewire.discovery.icebergrest import DELEGATION_HEADER, IcebergRest, table_properties, texts
-from lakewire.doctor.caller import Caller, caller_of, obstacle
+from lakewire.doctor.caller import Caller, caller_of, connection, obstacle
 from lakewire.doctor.catalog import Catalog, lookup
 from lakewire.doctor.patience import Breaker, Once, patience
 from lakewire.doctor.subject import Subject
@@ -40,6 +40,8 @@ class Probe:
     # What Gravitino lists for the same catalog.
     schemas: set[str] | ServerError | None = None
     table: Answer | None = None
+    # The same catalog with only the file's keys, where those make other requests.
+    block: "Probe | None" = None
 
     @property
     def properties(self) -> dict[str, str]:
@@ -58,8 +60,9 @@ class Probe:
 
 def probe_all(subject: Subject, table: Table | None, at_a_time: int) -> list[Probe]:
     """One for every catalog, asked or not. Each service has its own threads, so a hung one delays no other."""
-    probes = [Probe(catalog) for catalog in subject.catalogs]
-    wanted = [] if subject.offline else [probe for probe in probes if _can_ask(probe.catalog)]
+    probes = [Probe(catalog, block=_of_the_block(subject, catalog)) for catalog in subject.catalogs]
+    every = [*probes, *(probe.block for probe in probes if probe.block)]
+    wanted = [] if subject.offline else [probe for probe in every if _can_ask(probe.catalog)]
     prober = _Prober(subject, table)
     pools = {service: ThreadPoolExecutor(at_a_time) for service in {_service(probe.catalog) for probe in wanted}}
     try:
@@ -70,6 +73,11 @@ def probe_all(subject: Subject, table: Table | None, at_a_time: int) -> list[Pro
         for pool in pools.values():
             pool.shutdown(wait=False, cancel_futures=True)
     return probes
+
+
+def _of_the_block(subject: Subject, catalog: Catalog) -> Probe | None:
+    alone = subject.blocks.get(catalog.name)
+    return Probe(replace(alone, listed=None)) if alone and connection(alone) != connection(catalog) else None
 
 
 def _can_ask(catalog: Catalog) -> bool:

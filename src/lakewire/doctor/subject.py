@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from lakewire import resolver, uris
@@ -90,11 +90,7 @@ class Subject:
     @cached_property
     def by_name(self) -> dict[str, Catalog]:
         """Every name that has a key, even one with no class."""
-        keys: dict[str, dict[str, Option]] = {}
-        for key, option in self.options.items():
-            if key.startswith(CATALOG):
-                name, _, sub_key = key.removeprefix(CATALOG).partition(".")
-                keys.setdefault(name, {})[sub_key] = option
+        keys = _by_name(self.options)
         generated = {entry.spark_name: self.listed[entry.name] for entry in self.plan.catalogs}
         return {name: self._catalog(name, keys[name], generated.get(name)) for name in sorted(keys)}
 
@@ -102,6 +98,14 @@ class Subject:
     def catalogs(self) -> list[Catalog]:
         """Those of Iceberg and Lance."""
         return [catalog for catalog in self.by_name.values() if catalog.format]
+
+    @cached_property
+    def blocks(self) -> dict[str, Catalog]:
+        """The catalogs that lakewire's block and the plan both hold, as plain spark-submit would load them."""
+        keys = _by_name({entry.key: Option(entry.key, entry.value, entry.origin) for entry in self.written})
+        names = (str(entry.spark_name) for entry in self.plan.catalogs)
+        alone = (replace(self.by_name[n], keys=keys[n]) for n in names if catalog_key(n) in self.conf.managed)
+        return {catalog.name: catalog for catalog in alone if catalog.format}
 
     def _catalog(self, name: str, keys: Mapping[str, Option], source: inventory.Catalog | None) -> Catalog:
         written = self.conf.effective.get(catalog_key(name))
@@ -116,6 +120,15 @@ class Subject:
         if not (self.planner.inventory and catalog.is_rest and catalog.format in FORMATS):
             return False
         return same(resolver.resolve(catalog.format, self.settings, self.planner.inventory).uri, catalog.uri)
+
+
+def _by_name(options: Mapping[str, Option]) -> dict[str, dict[str, Option]]:
+    keys: dict[str, dict[str, Option]] = {}
+    for key, option in options.items():
+        if key.startswith(CATALOG):
+            name, _, sub_key = key.removeprefix(CATALOG).partition(".")
+            keys.setdefault(name, {})[sub_key] = option
+    return keys
 
 
 def gather(inputs: Inputs) -> Subject:
