@@ -15,6 +15,10 @@ def more(*lines, **changes):
     return Setup([*rest(), *lines], **changes)
 
 
+def s3a(key, value, *lines, **changes):
+    return more(f"spark.hadoop.fs.s3a.{key} {value}", *lines, **changes)
+
+
 CASES = {
     "a key twice": (
         more("spark.sql.catalog.mine.cache-enabled true", "spark.sql.catalog.mine.cache-enabled false"),
@@ -190,6 +194,60 @@ CASES = {
         generated(),
         "settings warning settings",
         "lakewire would set sales",
+    ),
+    "Hadoop's variable unset": (
+        s3a("bucket.b.secret.key", "${env.NAME}"),
+        s3a("bucket.b.secret.key", "${env.NAME}", env=SALES),
+        "unset-variable error settings",
+        "Hadoop leaves the placeholder",
+    ),
+    "Hadoop's variable unset in a catalog": (
+        Setup(rest({"hadoop.fs.s3a.secret.key": "${env.NAME}"})),
+        Setup(rest({"hadoop.fs.s3a.secret.key": "${env.NAME}"}), env=SALES),
+        "unset-variable error settings",
+        "export NAME",
+    ),
+    "Hadoop's variable unset, against a default": (
+        s3a("endpoint.region", "${env.NAME}"),
+        s3a("endpoint.region", "${env.NAME:-eu}"),
+        "unset-variable error settings",
+        "conf:5",
+    ),
+    "${NAME} for Hadoop": (
+        s3a("access.key", "${NAME}", env=SALES),
+        s3a("access.key", "${NAME}", "spark.driver.extraJavaOptions -DNAME=x"),
+        "placeholder error settings",
+        "${env.NAME}",
+    ),
+    "${env:} for Hadoop": (
+        s3a("access.key", "${env:NAME}", env=SALES, **SPARK_4),
+        s3a("buffer.dir", "${hadoop.tmp.dir}/${user.name}"),
+        "placeholder error settings",
+        "Hadoop will not expand",
+    ),
+    "env: for Hadoop": (
+        s3a("secret.key", "env:NAME", env=SALES),
+        s3a("secret.key", "${env.NAME}", env=SALES),
+        "placeholder error settings",
+        "with a dot",
+    ),
+    "a template for Hadoop": (
+        s3a("endpoint", "{{ endpoint }}"),
+        more(S3A),
+        "placeholder error settings",
+        "fs.s3a.endpoint",
+    ),
+    "a variable in a jar's path": (
+        more("spark.jars $SPARK_HOME/extra/x.jar"),
+        more("spark.jars local:/$PWD/x.jar"),
+        "placeholder error settings",
+        "spark.jars holds",
+    ),
+    "a variable in a package": (
+        more("spark.jars.packages a:b:1,org.foo:bar:${V}"),
+        more("spark.jars.packages a:b:1,org.foo:bar:2"),
+        "placeholder error settings",
+        "spark.jars.packages",
     ),
 }
 

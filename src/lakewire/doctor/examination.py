@@ -23,6 +23,7 @@ _OF_THE_WHOLE = (
     keys.catalog_type,
     values.taken_literally,
     values.placeholders,
+    values.placeholders_in_jar_lists,
     values.unset_variables,
     values.clear_secrets,
     values.unredacted,

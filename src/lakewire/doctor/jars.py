@@ -53,7 +53,7 @@ def jar_files(subject: Subject, libraries: Libraries) -> Iterator[Observation]:
             yield error("jar-file", "spark", text, "delete it, and download it again.")
     found = {jar.name for jar in libraries.own if jar.path}
     for location in items(subject.conf.effective.get(JARS)):
-        is_plain_path = not any(mark in location.removeprefix("file:") for mark in ":*$%")
+        is_plain_path = not any(mark in location.removeprefix("file:") for mark in ":*$%{<")
         if is_plain_path and Path(location).name not in found:
             seen = error("jar-file", "spark", f"{JARS} names {location}, which does not exist.", "correct the path.")
             yield seen.about(None, subject.options[JARS].origin)

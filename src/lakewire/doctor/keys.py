@@ -8,7 +8,7 @@ from lakewire.doctor import vocabulary
 from lakewire.doctor.catalog import Catalog
 from lakewire.doctor.finding import Observation, error, ok, warning
 from lakewire.doctor.subject import Subject
-from lakewire.spark.configuration import CATALOG, HADOOP, JOINED_KEYS, REDACTION, catalog_of, items
+from lakewire.spark.configuration import CATALOG, HADOOP, JOINED_KEYS, REDACTION, catalog_key, catalog_of, items
 from lakewire.spark.properties import Entry
 from lakewire.text import count, nearest
 
@@ -18,6 +18,12 @@ _SPARK_KEYS = (*JOINED_KEYS, "spark.sql.defaultCatalog", "spark.plugins")
 def label(key: str) -> str:
     """A key without its catalog's name, so that the same slip in many catalogs is one finding."""
     return (key.removeprefix(CATALOG).partition(".")[2] or "the class") if catalog_of(key) else key
+
+
+def hadoop_key(key: str) -> str | None:
+    """The name that Hadoop gets, from `spark.hadoop.` or from a catalog's `hadoop.`."""
+    prefix = catalog_key(name, "hadoop.") if (name := catalog_of(key)) else HADOOP
+    return key.removeprefix(prefix) if key.startswith(prefix) else None
 
 
 def file_read(subject: Subject) -> Iterator[Observation]:

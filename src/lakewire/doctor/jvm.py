@@ -1,0 +1,28 @@
+"""What the configuration gives Spark's JVMs at start: system properties."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from typing import Literal
+
+Process = Literal["driver", "executor"]
+JAVA_OPTIONS = re.compile(r"spark\..*\.(extra|default)JavaOptions")
+
+
+def flags(options: str) -> dict[str, str]:
+    """The `-D` words of one value. The last of a name wins."""
+    try:
+        words = shlex.split(options)
+    except ValueError:
+        words = options.split()
+    parted = (word.removeprefix("-D").partition("=") for word in words if word.startswith("-D"))
+    return {name: value for name, _, value in parted}
+
+
+def option_keys(process: Process) -> tuple[str, str]:
+    """The weaker first."""
+    return f"spark.{process}.defaultJavaOptions", f"spark.{process}.extraJavaOptions"
+
+
+def system_properties(conf: Mapping[str, str], process: Process) -> dict[str, str]:
+    return {name: value for key in option_keys(process) for name, value in flags(conf.get(key, "")).items()}
