@@ -3,6 +3,7 @@ import ssl
 import threading
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import datetime, timezone
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -238,6 +239,54 @@ def test_private_ca_must_be_known_to_python_and_to_the_jvm(clinic, tmp_path):
         clinic.tells_apart(neither, both, "certificate error network", "trust store is not Python's")
         clinic.tells_apart(jvm, both, "certificate warning network", "tls.ca_file")
         clinic.tells_apart(python, both, "jvm-options warning spark", "keytool")
+
+
+@contextmanager
+def served_with_tls(folder, name="127.0.0.1", **validity):
+    """Its CA is in `ca.pem`."""
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert(name, **validity).configure_cert(context)
+    authority.cert_pem.write_to_path(folder / "ca.pem")
+    with served(200, {}, context) as uri:
+        yield uri
+
+
+def trusting(uri, store="ca.jks"):
+    options = [f"spark.{side}.extraJavaOptions -Djavax.net.ssl.trustStore={store}" for side in ("driver", "executor")]
+    return Setup([*rest({"uri": uri}), *options], yaml="tls: {ca_file: TMP/ca.pem}")
+
+
+@pytest.mark.parametrize(
+    ("flaw", "words"),
+    [({"name": "lake.invalid"}, "host name"), ({"not_after": datetime(2020, 1, 1, tzinfo=timezone.utc)}, "renew")],
+)
+def test_certificate_that_no_ca_mends_is_an_error_with_its_own_fix(clinic, tmp_path, flaw, words):
+    with served_with_tls(tmp_path, **flaw) as uri:
+        report = clinic.examine(trusting(uri))
+    with served_with_tls(tmp_path) as uri:
+        assert clinic.examine(trusting(uri)).problems == []
+
+    assert words in report.says("certificate", "error")
+    assert "ca_file" not in report.says("certificate")
+
+
+def test_ca_file_of_another_ca_is_named(clinic, tmp_path):
+    with served_with_tls(tmp_path) as uri:
+        trustme.CA().cert_pem.write_to_path(tmp_path / "ca.pem")
+
+        assert f"to {tmp_path}/ca.pem" in clinic.examine(trusting(uri)).says("certificate")
+
+
+def test_trust_store_must_exist_where_the_driver_runs(clinic, tmp_path):
+    (tmp_path / "ca.jks").touch()
+    with served_with_tls(tmp_path) as uri:
+        broken, healthy = trusting(uri, "TMP/nope.jks"), trusting(uri, "TMP/ca.jks")
+
+        clinic.tells_apart(broken, healthy, "jvm-options error spark", "TMP/nope.jks")
+        clinic.tells_apart(trusting("ICEBERG/iceberg", "TMP/nope.jks"), healthy, "jvm-options warning spark", "conf:5")
+        elsewhere = clinic.examine(replace(broken, lines=[*broken.lines, *CLUSTER]))
+
+    assert elsewhere.kinds == [("loopback", "error", "settings")]
 
 
 def test_inferred_uri_is_a_warning_only_where_it_does_not_work(clinic, monkeypatch):

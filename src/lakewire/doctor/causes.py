@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
-from lakewire.doctor import auth
+from lakewire.doctor import auth, tls
 from lakewire.doctor.catalog import lookup
-from lakewire.doctor.finding import Observation, error, warning
+from lakewire.doctor.finding import Observation, error
 from lakewire.doctor.probes import Probe
 from lakewire.doctor.subject import Subject
 from lakewire.errors import LakewireError, OutageError, ServerError
@@ -21,21 +21,12 @@ _MISSING_CLASS = re.compile(
     r"ClassNotFoundException|NoClassDefFoundError|No suitable driver|Couldn't load jdbc driver|Invalid package path"
     r"|Cannot initialize \w+ implementation|Cannot find constructor|No FileSystem for scheme"
 )
-_TRUST = (
-    "for a private CA, name its PEM file in tls.ca_file. The JVM's trust store is not Python's: Spark needs "
-    "-Djavax.net.ssl.trustStore on the driver and the executors."
-)
 
 
 def of_failure(failure: LakewireError, subject: Subject) -> Observation:
     """For a request that got no answer, or no token."""
     if isinstance(failure, CertificateError):
-        if "not trusted" not in failure.message:
-            return Observation.of("certificate", "network", failure)
-        if "-Djavax.net.ssl.trustStore=" in subject.conf.effective.get("spark.driver.extraJavaOptions", ""):
-            text = f"{failure.message} Spark's JVM has a trust store of its own, which may accept it."
-            return warning("certificate", "network", text, "to check the rest, name the CA's PEM file in tls.ca_file.")
-        return error("certificate", "network", failure.message, _TRUST)
+        return tls.of_failure(failure, subject)
     if isinstance(failure, RedirectError):
         return Observation.of("redirect", "network", failure)
     if isinstance(failure, TimedOutError):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from lakewire.delivery.shared import Inputs
-from lakewire.doctor import auth, block, extensions, jars, keys, listing, services, storage, values, vending
+from lakewire.doctor import auth, block, extensions, jars, keys, listing, services, storage, tls, values, vending
 from lakewire.doctor.finding import Finding, Observation, findings
 from lakewire.doctor.libraries import Libraries
 from lakewire.doctor.probes import AT_A_TIME, Probe, probe_all
@@ -31,7 +31,13 @@ _OF_THE_WHOLE = (
     listing.left_out,
     listing.unreadable_secrets,
 )
-_OF_ALL_PROBES = (listing.planner_warnings, services.jvm_options, storage.endpoint_hosts, storage.s3a_only)
+_OF_ALL_PROBES = (
+    listing.planner_warnings,
+    services.jvm_options,
+    tls.store_files,
+    storage.endpoint_hosts,
+    storage.s3a_only,
+)
 _OF_EACH_PROBE = (
     services.outcome,
     services.trailing_slash,
