@@ -27,6 +27,13 @@ def contents(namespaces, schemas):
     }
 
 
+def moved_to(path):
+    def answer(request):
+        return config(overrides={"uri": f"http://{request.headers['host']}{path}"})
+
+    return {"/config": answer, "/real/v1/sales/namespaces": Response.of({"namespaces": []})}
+
+
 def listing(**properties):
     return {"details=true": Response.of({"catalogs": [catalog("vectors", "lakehouse-generic", **properties)]})}
 
@@ -158,6 +165,12 @@ CASES = {
         'mean "sales"',
     ),
     "nothing to check": (Setup([], ""), Setup(), "discovery warning settings", "--spark-conf"),
+    "overrides.uri with another path": (
+        Setup(answers=moved_to("/gone")),
+        Setup(answers=moved_to("/real/") | {"/iceberg/v1/sales/namespaces": Response(404)}),
+        "redirect error server",
+        "ICEBERG/gone",
+    ),
 }
 
 

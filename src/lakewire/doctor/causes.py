@@ -126,6 +126,15 @@ def _lance_service(refusal: _Refusal) -> Observation | None:
     return None
 
 
+def _overridden_path(refusal: _Refusal) -> Observation | None:
+    """The config came from the user's address, so that one is right."""
+    probe, answer = refusal.probe, refusal.answer
+    if not probe.moved_to or not (answer.ok or answer.status == 404 or _is_no_route(answer)):
+        return None
+    text = f"{probe.service} sets overrides.uri to {probe.moved_to.partition('?')[0][:200]}, which does not serve it."
+    return error("redirect", "server", text, "have the server advertise the address that clients use, or none.")
+
+
 def _doubled_version(refusal: _Refusal) -> Observation | None:
     """Before the catalog's name is blamed, since a server may take the second `v1` for one."""
     uri, answer = refusal.probe.catalog.uri.rstrip("/"), refusal.answer
@@ -223,6 +232,7 @@ _RULES: tuple[Callable[[_Refusal], Observation | None], ...] = (
     _access,
     _server_class,
     _lance_service,
+    _overridden_path,
     _doubled_version,
     _warehouse,
     _unknown_catalog,

@@ -54,6 +54,13 @@ class Probe:
         return lookup(self.defaults | self.catalog.properties | self.overrides, f"header.{DELEGATION_HEADER}")
 
     @property
+    def moved_to(self) -> str | None:
+        """The `overrides.uri` that is followed: another path of the same origin."""
+        own, other = self.catalog.uri, self.overrides.get("uri", "")
+        is_within = uris.is_http(other) and uris.origin(other) == uris.origin(own)
+        return other if is_within and other.rstrip("/") != own.rstrip("/") else None
+
+    @property
     def service(self) -> Service:
         return Service(f"the {str(self.catalog.format).title()} REST service", self.catalog.uri)
 
@@ -139,6 +146,8 @@ class _Prober:
             return config
         probe.defaults, probe.overrides = texts(config.json.get("defaults")), texts(config.json.get("overrides"))
         prefix = probe.properties.get("prefix", "")
+        if probe.moved_to:
+            rest = replace(rest, service=Service("the server's overrides.uri", probe.moved_to))
         # Gravitino gives its config to anyone who is logged in, so only the listing tests access.
         if refusal := _note_namespaces(probe, rest.namespaces(prefix)):
             return refusal
