@@ -4,7 +4,8 @@ import time
 import pytest
 
 from lakewire.sandbox.web import Response
-from tests.doctor.clinic import Setup, config, iceberg_error, iceberg_jars, lance, rest
+from tests.doctor.clinic import Setup, config, generated, iceberg_error, iceberg_jars, lance, rest
+from tests.support.server import catalog
 
 STORE = {"s3.endpoint": "http://store.invalid:9000", "s3.path-style-access": "true", "client.region": "us-east-1"}
 LANCE_STORE = {"storage.endpoint": "http://store.invalid", "storage.region": "us-east-1", "storage.allow_http": "true"}
@@ -49,6 +50,20 @@ def store(changes):
     return Setup(rest(STORE | changes))
 
 
+def from_gravitino(answer, words=()):
+    """A catalog on S3 whose keys Gravitino holds, in a Spark that has others for S3A."""
+    sales = catalog("sales", "lakehouse-iceberg", warehouse="s3://bucket/sales")
+    return generated(
+        lines=["spark.hadoop.fs.s3a.access.key ID"],
+        yaml="iceberg: {storage_credentials: gravitino}",
+        answers={"details=true": Response.of({"catalogs": [sales]}), "/credentials": answer},
+        words=words,
+    )
+
+
+STATIC = {"s3-access-key-id": "ID", "s3-secret-access-key": "hunter2"}
+GIVEN = Response.of({"credentials": [{"credentialType": "s3-secret-key", "credentialInfo": STATIC}]})
+DENIED = Response.of({"message": "denied", "type": "ForbiddenException"}, 403)
 VENDS = table(vending())
 CASES = {
     "no path style": (
@@ -140,6 +155,24 @@ CASES = {
         "key-refresh warning spark",
         "Iceberg 1.7",
     ),
+    "Gravitino's keys denied": (
+        from_gravitino(DENIED),
+        from_gravitino(GIVEN),
+        "storage-keys error server",
+        "403 Forbidden: denied",
+    ),
+    "Gravitino's keys denied for a required catalog": (
+        from_gravitino(DENIED, ("--require", "sales")),
+        from_gravitino(GIVEN, ("--require", "sales")),
+        "storage-keys error server",
+        "no job starts",
+    ),
+    "Gravitino's keys cannot be fetched": (
+        from_gravitino(Response(401)),
+        from_gravitino(GIVEN),
+        "storage-keys error server",
+        "401",
+    ),
 }
 
 
@@ -161,3 +194,21 @@ def test_header_from_the_servers_defaults_counts_as_asking(clinic):
     report = clinic.examine(Setup(answers=answers, words=("--table", "mine.db.t")))
 
     assert "temporary" in report.says("vending", "ok")
+
+
+def test_gravitinos_keys_are_not_shown(clinic):
+    result = clinic.run(from_gravitino(GIVEN), "--verbose")
+
+    assert any(request.path.endswith("/credentials") for request in clinic.requests)
+    assert "hunter2" not in result.out + result.err
+
+
+def test_gravitinos_keys_are_skipped_under_a_snapshot(clinic, cli, tmp_path):
+    setup = from_gravitino(GIVEN, ("--snapshot", "TMP/lake.json"))
+    clinic.answers = setup.answers
+    cli("snapshot", "--output", tmp_path / "lake.json", "--uri", clinic.gravitino.uri, "--metalake", "lake")
+
+    report = clinic.examine(setup)
+
+    assert report.problems == []
+    assert "--snapshot" in report.says("storage-keys", "skipped")

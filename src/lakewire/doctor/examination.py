@@ -29,6 +29,7 @@ _OF_THE_WHOLE = (
     values.unredacted,
     listing.discovery,
     listing.left_out,
+    listing.storage_keys,
     listing.unreadable_secrets,
 )
 _OF_ALL_PROBES = (

@@ -55,6 +55,7 @@ Check = Literal[
     "token-exchange",
     "old-runtime",
     "endpoint",
+    "storage-keys",
     "table",
     "vending",
     "key-lifetime",

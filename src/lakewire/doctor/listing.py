@@ -27,12 +27,14 @@ _KINDS: dict[str, tuple[Check, Side]] = {
     "UTF-16": ("unread-key", "settings"),
     "is not a setting": ("unread-key", "settings"),
     "Gravitino lists no catalog": ("access", "server"),
+    "has no static storage keys": ("storage-keys", "server"),
     "no Iceberg runtime exists": ("runtime", "spark"),
 }
 _ANY: tuple[Check, Side] = ("settings", "settings")
 _FIXES: dict[Check, str] = {
     "unread-key": "correct the file as this says, and save it as plain UTF-8.",
     "access": "check the metalake's name, and the user's roles in Gravitino.",
+    "storage-keys": "set the keys on the catalog in Gravitino, or choose another storage_credentials.",
     "runtime": "use a Spark that has one, or name a newer runtime in iceberg.package.",
     "settings": "if that is not what you meant, change the setting; `lakewire conf --explain` shows each key's source.",
 }
@@ -83,6 +85,22 @@ def left_out(subject: Subject) -> Iterator[Observation]:
             yield warning("lance-marker", "server", text, fix).about(entry.name)
 
 
+def storage_keys(subject: Subject) -> Iterator[Observation]:
+    fix = "let this user read the catalog's credentials in Gravitino, or give the keys under stores."
+    for name, reason in subject.refused_keys.items():
+        yield error("storage-keys", "server", "left out at launch, for want of its storage keys.", fix).about(
+            name, answer=reason.removeprefix("Gravitino does not give its storage keys: ")
+        )
+    if failure := subject.key_failure:
+        text = f"no job starts, because fetching the storage keys fails: {failure.message}"
+        seen = error("storage-keys", "server", text, failure.hint or fix)
+    else:
+        seen = skipped(
+            "storage-keys", "server", "the storage keys are not fetched: there is no network under --snapshot."
+        )
+    yield from map(seen.about, subject.keyless)
+
+
 def unreadable_secrets(subject: Subject) -> Iterator[Observation]:
     for key, option in subject.plan.options.items():
         if not isinstance(option.value, str) and (failure := subject.unreadable.get(option.value)):
@@ -93,6 +111,7 @@ def unreadable_secrets(subject: Subject) -> Iterator[Observation]:
 
 def planner_warnings(subject: Subject, probes: Sequence[Probe]) -> Iterator[Observation]:
     reasons = [*subject.planner.clients.lacking.values(), *(catalog.fault for catalog in subject.listed.values())]
+    reasons += subject.refused_keys.values()
     covered = {*_SAID_BY_A_CHECK, *map(printable, filter(None, reasons))}
     inventory = subject.planner.inventory
     endpoints = [resolver.resolve(name, subject.settings, inventory) for name in FORMATS] if inventory else []

@@ -116,20 +116,20 @@ def s3a_only(subject: Subject, probes: Sequence[Probe]) -> Iterator[Observation]
         places = hadoop | {key.removeprefix("hadoop."): str(catalog.place(key)) for key in catalog.keys}
         bucket = uris.host(catalog.rest_name) or (catalog.listed.bucket if catalog.listed else "")
         prefixes = ("fs.s3a.", f"fs.s3a.bucket.{bucket}.")
-        lost = {p + key: own for key, own in _lacking(probe).items() for p in prefixes if p + key in places}
+        lost = {p + key: own for key, own in _lacking(subject, probe).items() for p in prefixes if p + key in places}
         if lost:
             text = f"Iceberg's S3FileIO ignores {some(lost)}, even for s3a:// paths."
             fix = f"also set {some(dict.fromkeys(lost.values()))} on the catalog, or describe the store under stores."
             yield warning("s3a-only", "settings", text, fix).about(catalog.name, places[next(iter(lost))])
 
 
-def _lacking(probe: Probe) -> dict[str, str]:
+def _lacking(subject: Subject, probe: Probe) -> dict[str, str]:
     """S3A's keys whose like S3FileIO gets from nowhere, with its own spelling."""
     given = {*probe.properties, *probe.catalog.keys, *os.environ}
     lacking = {}
     if not given & {"s3.endpoint", "AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"}:
         lacking["endpoint"] = "s3.endpoint"
     sources = {"s3.access-key-id", "client.credentials-provider", "client.factory", "AWS_ACCESS_KEY_ID"}
-    if not given & sources and not probe.delegation:
+    if not given & sources and not probe.delegation and probe.catalog.name not in subject.keyless:
         lacking |= {"access.key": "s3.access-key-id", "secret.key": "s3.secret-access-key"}
     return lacking

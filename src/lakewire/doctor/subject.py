@@ -35,7 +35,11 @@ _log = logging.getLogger("lakewire")
 
 @dataclass(repr=False)
 class Subject:
-    """`failure` is why there is no plan, or only part of one. `heard` are the warnings that planning gave."""
+    """`failure` is why there is no plan, or only part of one. `heard` are the warnings that planning gave.
+
+    `keyless` are the catalogs whose storage keys from Gravitino could not be asked for, and `key_failure` is why not.
+    `refused_keys` are those that the plan skips for want of them, with the reason.
+    """
 
     conf: Configuration
     installation: Installation | None
@@ -46,6 +50,9 @@ class Subject:
     heard: list[str] = field(default_factory=list)
     secrets: dict[Secret, str] = field(default_factory=dict)
     unreadable: dict[Secret, LakewireError] = field(default_factory=dict)
+    keyless: list[str] = field(default_factory=list)
+    key_failure: ServerError | None = None
+    refused_keys: dict[str, str] = field(default_factory=dict)
     now: float = field(default_factory=time.time)
 
     @property
@@ -143,6 +150,7 @@ def gather(inputs: Inputs) -> Subject:
         subject = Subject(conf, installation, Planner(settings), Plan(destination.target.spark), Tokens(settings))
         if settings.active or settings.require:
             _plan(subject, destination)
+            _add_storage_keys(subject, destination)
     subject.heard = list(dict.fromkeys(heard))
     _read_secrets(subject)
     return subject
@@ -164,6 +172,25 @@ def _plan(subject: Subject, destination: Destination) -> None:
             include = (*settings.include, *settings.require)
             planner.settings = settings.model_copy(update={"require": (), "include": include})
             subject.plan = planner.plan(destination, again=True, jars=False, keys=False)
+
+
+def _add_storage_keys(subject: Subject, destination: Destination) -> None:
+    """A second plan, so that a failure here leaves the first to be checked."""
+    settings = subject.settings
+    wanting = {
+        entry.name: str(entry.spark_name)
+        for entry in subject.plan.catalogs
+        if (settings.catalog(entry.name).storage_credentials or settings.formats[str(entry.format)].storage_credentials)
+        == "gravitino"
+    }
+    try:
+        if wanting and not subject.offline:
+            subject.plan = subject.planner.plan(destination, again=True, jars=False, keys=True)
+    except ServerError as failure:
+        subject.key_failure = failure
+    if subject.offline or subject.key_failure:
+        subject.keyless = list(wanting.values())
+    subject.refused_keys = {entry.name: str(entry.reason) for entry in subject.plan.skipped if entry.name in wanting}
 
 
 def _read_secrets(subject: Subject) -> None:
