@@ -89,7 +89,7 @@ def test_blocks_own_token_has_its_own_time_left(clinic):
     assert ["in 10 minutes" in found["message"] for found in report.problems] == [False, True]
 
 
-@pytest.mark.parametrize("yaml", ["", "{auth: {user: bob}, lance: {enabled: false}}"])
+@pytest.mark.parametrize("yaml", ["", "auth: {user: bob}"])
 def test_fresh_block_gives_no_warning(clinic, cli, monkeypatch, tmp_path, yaml):
     (tmp_path / "lakewire.yaml").write_text(yaml)
     for name, value in {**clinic.gravitino.environment, "LAKEWIRE_CONFIG": str(tmp_path / "lakewire.yaml")}.items():

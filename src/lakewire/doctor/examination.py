@@ -3,7 +3,20 @@
 from collections.abc import Iterator, Sequence
 
 from lakewire.delivery.shared import Inputs
-from lakewire.doctor import auth, block, extensions, jars, keys, listing, services, storage, tls, values, vending
+from lakewire.doctor import (
+    auth,
+    block,
+    exposure,
+    extensions,
+    jars,
+    keys,
+    listing,
+    services,
+    storage,
+    tls,
+    values,
+    vending,
+)
 from lakewire.doctor.finding import Finding, Observation, findings
 from lakewire.doctor.libraries import Libraries
 from lakewire.doctor.probes import AT_A_TIME, Probe, probe_all
@@ -25,8 +38,8 @@ _OF_THE_WHOLE = (
     values.placeholders,
     values.placeholders_in_jar_lists,
     values.unset_variables,
-    values.clear_secrets,
-    values.unredacted,
+    exposure.clear_secrets,
+    exposure.unredacted,
     listing.discovery,
     listing.left_out,
     listing.storage_keys,
