@@ -29,6 +29,7 @@ class Catalog:
     spark: Version
     in_file: bool
     listed: inventory.Catalog | None = None
+    is_generated: bool = False
 
     def _written(self, key: str) -> str:
         value = self.keys[key].value if key in self.keys else ""

@@ -11,6 +11,7 @@ from lakewire.doctor import (
     jars,
     keys,
     listing,
+    loading,
     services,
     storage,
     tls,
@@ -34,6 +35,8 @@ _OF_THE_WHOLE = (
     keys.classless,
     keys.unknown_sub_keys,
     keys.catalog_type,
+    loading.types,
+    loading.default_catalog,
     values.taken_literally,
     values.placeholders,
     values.placeholders_in_jar_lists,
@@ -65,7 +68,15 @@ _OF_EACH_PROBE = (
     block.token_lifetime,
     storage.custom_endpoint,
 )
-_OF_THE_JARS = (jars.jar_files, jars.duplicates, jars.builds, jars.bundle_versions, extensions.not_in_a_jar)
+_WITH_OR_WITHOUT_JARS = (extensions.missing, loading.plugin_class, loading.implementations)
+_OF_THE_JARS = (
+    jars.jar_files,
+    jars.duplicates,
+    jars.builds,
+    jars.bundle_versions,
+    jars.hadoop_aws,
+    extensions.not_in_a_jar,
+)
 _OF_EACH_CATALOGS_JARS = (jars.runtime, jars.catalog_class, jars.lance_pairing, jars.cloud_bundle)
 
 
@@ -84,7 +95,7 @@ def _observe(subject: Subject, probes: Sequence[Probe]) -> Iterator[Observation]
     libraries = Libraries(subject, build) if build else None
     yield from (seen for check in _OF_THE_WHOLE for seen in check(subject))
     yield from (seen for check in _OF_ALL_PROBES for seen in check(subject, probes))
-    yield from extensions.missing(subject, libraries)
+    yield from (seen for check in _WITH_OR_WITHOUT_JARS for seen in check(subject, libraries))
     if libraries:
         yield from (seen for check in _OF_THE_JARS for seen in check(subject, libraries))
     for probe in probes:

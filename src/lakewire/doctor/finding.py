@@ -27,6 +27,7 @@ Check = Literal[
     "placeholder",
     "unset-variable",
     "catalog-type",
+    "default-catalog",
     "stale-block",
     "s3a-only",
     "clear-secret",

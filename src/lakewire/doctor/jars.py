@@ -6,19 +6,19 @@ from pathlib import Path
 from lakewire.doctor.catalog import Catalog
 from lakewire.doctor.finding import Check, Observation, error, ok, skipped, warning
 from lakewire.doctor.libraries import Libraries, built_for, least_java, shown
+from lakewire.doctor.loading import PLUGINS, is_no_plugin
 from lakewire.doctor.probes import Probe
 from lakewire.doctor.storage import file_io_scheme
 from lakewire.doctor.subject import Subject
 from lakewire.errors import SettingsError
 from lakewire.spark import artifacts, versions
-from lakewire.spark.configuration import JARS, items
+from lakewire.spark.configuration import HADOOP, JARS, items
 from lakewire.spark.installation import dotted, parse_version
 from lakewire.spark.versions import Library
 from lakewire.text import nearest, some
 
 _RUNTIMES = (versions.ICEBERG, *(line.library for line in versions.LANCE_LINES))
 _BUNDLES = tuple(dict.fromkeys(versions.ICEBERG_BUNDLES.values()))
-_CLASSES = (*(library.marker for library in _RUNTIMES), "org.apache.iceberg.spark.SparkSessionCatalog")
 
 
 def installation(subject: Subject) -> Iterator[Observation]:
@@ -97,11 +97,12 @@ def _fitting(template: str, libraries: Libraries, library: Library) -> str:
 _ADD = "add {} to spark.jars.packages, or its jar to spark.jars or Spark's jars directory."
 
 
-def _missing(check: Check, library: Library, fix: str, subject: Subject, catalog: Catalog) -> Observation:
+def _missing(check: Check, library: Library, fix: str, subject: Subject, catalog: Catalog | None) -> Observation:
     text = f"{library.label} is in none of Spark's jars, spark.jars, spark.jars.packages or the driver's class path."
     if subject.driver_is_elsewhere:
         return warning(check, "spark", f"{text} In cluster mode the cluster may have it.", fix)
-    return error(check, "spark", text, fix).about(catalog.name, catalog.place_in_file())
+    seen = error(check, "spark", text, fix)
+    return seen.about(catalog.name, catalog.place_in_file()) if catalog else seen
 
 
 def runtime(subject: Subject, libraries: Libraries, probe: Probe) -> Iterator[Observation]:
@@ -118,10 +119,10 @@ def runtime(subject: Subject, libraries: Libraries, probe: Probe) -> Iterator[Ob
 
 def catalog_class(subject: Subject, libraries: Libraries, probe: Probe) -> Iterator[Observation]:
     catalog, name = probe.catalog, probe.catalog.class_name
-    if "" in catalog.doubtful or (jar := libraries.runtime(catalog)) is None:
+    if "" in catalog.doubtful or is_no_plugin(catalog) or (jar := libraries.runtime(catalog)) is None:
         return
     bundle = libraries.lance(catalog) if catalog.format == "lance" else None
-    right = bundle[0].library.marker if bundle else nearest(name, _CLASSES) or versions.ICEBERG.marker
+    right = bundle[0].library.marker if bundle else nearest(name, PLUGINS) or versions.ICEBERG.marker
     held = jar.holds(name)
     if held is None:  # Only its name is known, which is enough to tell the other line's class or a slip.
         held = name == right or not ((bundle and bundle[0] != catalog.lance_line) or nearest(name, [right], 0.95))
@@ -154,6 +155,24 @@ def cloud_bundle(subject: Subject, libraries: Libraries, probe: Probe) -> Iterat
         yield _missing("cloud-bundle", library, _ADD.format(wanted), subject, catalog)
     elif jar not in libraries.own:
         yield ok("cloud-bundle", "spark", f"lakewire-submit and lakewire.session() add {shown(jar)} at launch.")
+
+
+def hadoop_aws(subject: Subject, libraries: Libraries) -> Iterator[Observation]:
+    """For the buckets of stores. A jar that lakewire adds at launch is of no use to the block."""
+    in_block, planned = (
+        any(key.startswith(f"{HADOOP}fs.s3a.bucket.") for key in keys)
+        for keys in (subject.conf.managed, subject.plan.options)
+    )
+    if not (in_block or planned) or "s3a" in subject.planner.clients.lacking:
+        return
+    if not any(libraries.providers(library, at_launch=not in_block) for library in (versions.S3A, versions.EMRFS)):
+        try:
+            wanted = some(map(str, artifacts.hadoop_aws(libraries.build)))
+        except SettingsError:
+            wanted = "the hadoop-aws of Spark's Hadoop version"
+        yield _missing(
+            "cloud-bundle", versions.S3A, f"for the buckets under stores, {_ADD.format(wanted)}", subject, None
+        )
 
 
 def bundle_versions(subject: Subject, libraries: Libraries) -> Iterator[Observation]:

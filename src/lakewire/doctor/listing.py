@@ -6,6 +6,7 @@ from lakewire import resolver
 from lakewire.discovery.sorting import may_be, why_unsupported
 from lakewire.doctor import causes
 from lakewire.doctor.finding import Check, Observation, Side, error, ok, skipped, warning
+from lakewire.doctor.loading import PLUGINS, meant_class
 from lakewire.doctor.probes import Probe
 from lakewire.doctor.subject import Subject
 from lakewire.errors import OutageError, ServerError
@@ -51,7 +52,8 @@ def discovery(subject: Subject) -> Iterator[Observation]:
         source = "the snapshot" if subject.offline else f"Gravitino at {inventory.uri}"
         listed = f'{count(len(inventory.catalogs), "catalog")} in "{inventory.metalake}"'
         yield ok("discovery", "server", f"{source} lists {listed}; lakewire registers {len(subject.plan.catalogs):,}.")
-    if not subject.catalogs and not subject.failure and inventory is None:
+    is_misspelled = any(meant_class(catalog.class_name, PLUGINS) for catalog in subject.by_name.values())
+    if not (subject.catalogs or is_misspelled or subject.failure) and inventory is None:
         fix = "name a Gravitino server with --uri and --metalake, or a Spark properties file with --spark-conf."
         yield warning("discovery", "settings", "there is no Iceberg or Lance catalog to check.", fix)
 

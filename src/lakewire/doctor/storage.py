@@ -18,6 +18,7 @@ from lakewire.text import some
 from lakewire.transport.http import Deadline
 
 _SCHEME_OF_FILE_IO = {"S3FileIO": "s3", "GCSFileIO": "gs", "ADLSFileIO": "abfs"}
+_SCHEME_OF_KEY = {"s3.": "s3", "client.region": "s3", "gcs.": "gs", "adls.": "abfs"}
 _ENDPOINT_KEYS = {"iceberg": "s3.endpoint", "lance": "storage.endpoint"}
 _AWS = re.compile(r"\.amazonaws\.com(\.cn)?$")
 
@@ -31,6 +32,9 @@ def file_io_scheme(probe: Probe) -> str:
     locations = [str(probe.table.json.get("metadata-location")) if probe.table else "", catalog.rest_name]
     schemes = [location.partition("://")[0] for location in locations if "://" in location]
     schemes += [catalog.listed.scheme if catalog.listed else "", "s3" if "s3.endpoint" in keys else ""]
+    # Keys that the settings give every catalog say nothing of this one's store.
+    own = () if catalog.is_generated else catalog.keys
+    schemes += [scheme for start, scheme in _SCHEME_OF_KEY.items() for key in own if key.startswith(start)]
     return next(filter(None, schemes), "")
 
 

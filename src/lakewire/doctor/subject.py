@@ -77,6 +77,10 @@ class Subject:
         is_here = master.startswith("local") or (master.startswith("spark:") and uris.is_loopback(master))
         return self.driver_is_elsewhere or not is_here
 
+    @property
+    def has_gravitinos_plugin(self) -> bool:
+        return "gravitino" in self.conf.effective.get("spark.plugins", "").lower()
+
     @cached_property
     def written(self) -> list[Entry]:
         """The lines of the file that count."""
@@ -121,7 +125,7 @@ class Subject:
         is_redirected = any(catalog_key(name, key) in self.conf.user for key in ("uri", catalog.name_key))
         if source is None or is_redirected:
             source = self.listed.get(catalog.rest_name) if self.is_on_our_service(catalog) else None
-        return Catalog(name, keys, self.secrets, self.spark, in_file, source)
+        return Catalog(name, keys, self.secrets, self.spark, in_file, source, catalog_key(name) in self.plan.options)
 
     def is_on_our_service(self, catalog: Catalog) -> bool:
         if not (self.planner.inventory and catalog.is_rest and catalog.format in FORMATS):

@@ -1,4 +1,4 @@
-"""The sub-keys that the clients read, and what people write in their place. This is data."""
+"""The keys and names that the clients read, and what people write in their place. This is data."""
 
 from collections.abc import Collection
 
@@ -63,6 +63,21 @@ MISTAKEN = {
         "client.region": "storage.region",
     },
 }
+
+TYPES = ("rest", "hive", "hadoop", "jdbc", "glue", "nessie", "bigquery")
+AUTH_TYPES = ("none", "basic", "oauth2", "sigv4", "google")
+_IMPLEMENTATIONS = {
+    "io-impl": """
+        aws.s3.S3FileIO gcp.gcs.GCSFileIO azure.adlsv2.ADLSFileIO aliyun.oss.OSSFileIO dell.ecs.EcsFileIO
+        hadoop.HadoopFileIO io.ResolvingFileIO inmemory.InMemoryFileIO
+    """,
+    "catalog-impl": """
+        rest.RESTCatalog hive.HiveCatalog hadoop.HadoopCatalog jdbc.JdbcCatalog aws.glue.GlueCatalog
+        aws.dynamodb.DynamoDbCatalog nessie.NessieCatalog gcp.bigquery.BigQueryMetastoreCatalog
+        snowflake.SnowflakeCatalog dell.ecs.EcsCatalog inmemory.InMemoryCatalog
+    """,
+}
+IMPLEMENTATIONS = {key: [f"org.apache.iceberg.{n}" for n in names.split()] for key, names in _IMPLEMENTATIONS.items()}
 
 
 def is_among(key: str, known: Collection[str]) -> bool:
