@@ -249,6 +249,24 @@ CASES = {
         "placeholder error settings",
         "spark.jars.packages",
     ),
+    "S3A's key without hadoop": (
+        more(S3A.replace("hadoop.", "")),
+        more(S3A),
+        "unread-key warning settings",
+        "mean spark.hadoop.fs.s3a.endpoint",
+    ),
+    "Iceberg's spelling for S3A": (
+        s3a("path-style-access", "true"),
+        s3a("path.style.access", "true"),
+        "unread-key warning settings",
+        "mean fs.s3a.path.style.access",
+    ),
+    "a bucket's region": (
+        s3a("bucket.b.region", "eu"),
+        s3a("bucket.b.c.endpoint.region", "eu", "spark.hadoop.fs.s3a.endpoint.fips true"),
+        "unread-key warning settings",
+        "mean fs.s3a.bucket.b.endpoint.region",
+    ),
 }
 
 

@@ -18,6 +18,7 @@ PAGE = Response(200, b"<html><body>Sign in</body></html>", "text/html")
 NO_DRIVER = iceberg_error(500, "RuntimeException", "java.lang.ClassNotFoundException: org.postgresql.Driver")
 UNKNOWN = iceberg_error(404, "NoSuchCatalogException", "Couldn't find Iceberg configuration for catalog sales")
 CLUSTER = ["spark.master yarn", "spark.submit.deployMode cluster"]
+HIVE = rest({"type": "hive", "uri": None})
 
 
 def contents(namespaces, schemas):
@@ -170,6 +171,18 @@ CASES = {
         Setup(answers=moved_to("/real/") | {"/iceberg/v1/sales/namespaces": Response(404)}),
         "redirect error server",
         "ICEBERG/gone",
+    ),
+    "loopback for S3A": (
+        Setup([*HIVE, CLUSTER[0], "spark.hadoop.fs.s3a.endpoint http://127.0.0.1:9000"]),
+        Setup([*HIVE, "spark.hadoop.fs.s3a.endpoint http://127.0.0.1:9000"]),
+        "loopback warning settings",
+        "fs.s3a.endpoint",
+    ),
+    "loopback for a bucket, with no scheme": (
+        Setup([*HIVE, *CLUSTER, "spark.hadoop.fs.s3a.bucket.b.endpoint localhost:9000"]),
+        Setup([*HIVE, *CLUSTER]),
+        "loopback error settings",
+        "bucket.b.endpoint",
     ),
 }
 

@@ -76,9 +76,25 @@ def misspelled(subject: Subject) -> Iterator[Observation]:
         meant = nearest(entry.key, _SPARK_KEYS, cutoff=0.93)
         if found := re.match(r"spark\.(sql\.catalogs|catalog|sql\.catelog|sql\.Catalog)\.", entry.key):
             meant = CATALOG + entry.key[found.end() :]
+        elif found := re.match(r"spark\.(?:fs\.|hadoop\.(?=s3a\.))", entry.key):
+            meant = f"{HADOOP}fs.{entry.key[found.end() :]}"
         if meant and meant != entry.key:
             seen = warning("unread-key", "settings", f"Spark has no key {entry.key}.", f"did you mean {meant}?")
             yield seen.about(None, entry.origin)
+
+
+def misspelled_for_s3a(subject: Subject) -> Iterator[Observation]:
+    for entry in subject.written:
+        found = re.fullmatch(r"(fs\.s3a\.(?:bucket\.[^.]+\.)?)(.+)", hadoop_key(entry.key) or "")
+        # A bucket's name may have dots, which leave a part of it before the key.
+        if not found or any(f".{found[2]}".endswith(f".{key}") for key in vocabulary.S3A):
+            continue
+        dotted = re.sub(r"[-_]", ".", found[2]).lower()
+        if meant := vocabulary.MISTAKEN_FOR_S3A.get(dotted) or nearest(dotted, vocabulary.S3A, cutoff=0.92):
+            seen = warning(
+                "unread-key", "settings", f"S3A reads no key {found[0]}.", f"did you mean {found[1]}{meant}?"
+            )
+            yield seen.about(catalog_of(entry.key), entry.origin)
 
 
 def classless(subject: Subject) -> Iterator[Observation]:

@@ -1,18 +1,20 @@
 """Checks of the REST services, and of the way to them."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from lakewire import uris
 from lakewire.doctor import causes
 from lakewire.doctor.caller import obstacle
 from lakewire.doctor.finding import Observation, Severity, error, ok, skipped, warning
+from lakewire.doctor.keys import hadoop_key
 from lakewire.doctor.probes import Probe
 from lakewire.doctor.subject import Subject
 from lakewire.errors import ServerError
 from lakewire.generator.option import Option
 from lakewire.generator.plan import Plan
 from lakewire.planning import notices
-from lakewire.spark.configuration import catalog_key
+from lakewire.spark.configuration import catalog_key, catalog_of
 from lakewire.text import some
 
 _ADDRESS_KEYS = ("uri", "oauth2-server-uri", "s3.endpoint", "storage.endpoint")
@@ -62,12 +64,24 @@ def overridden_uri(subject: Subject, probe: Probe) -> Iterator[Observation]:
 
 
 def loopback(subject: Subject, probe: Probe) -> Iterator[Observation]:
-    severity: Severity = "error" if subject.driver_is_elsewhere else "warning"
-    for key in _ADDRESS_KEYS if subject.executors_are_elsewhere else ():
-        if uris.is_loopback(probe.properties.get(key, "")):
-            text = f"{key} is a loopback address, which on each machine of the cluster means that machine itself."
-            seen = Observation("loopback", severity, "settings", text, "use a name that the whole cluster resolves.")
+    for key in _ADDRESS_KEYS:
+        for seen in _if_loopback(subject, key, probe.properties.get(key, "")):
             yield seen.about(probe.catalog.name, probe.catalog.place(key))
+
+
+def s3a_loopback(subject: Subject) -> Iterator[Observation]:
+    for key, (_, value, origin, _) in subject.options.items():
+        name = hadoop_key(key) or ""
+        if isinstance(value, str) and re.fullmatch(r"fs\.s3a\.(bucket\..+\.)?endpoint", name):
+            for seen in _if_loopback(subject, name, value if "://" in value else f"https://{value}"):
+                yield seen.about(catalog_of(key), origin)
+
+
+def _if_loopback(subject: Subject, key: str, address: str) -> Iterator[Observation]:
+    if subject.executors_are_elsewhere and uris.is_loopback(address):
+        severity: Severity = "error" if subject.driver_is_elsewhere else "warning"
+        text = f"{key} is a loopback address, which on each machine of the cluster means that machine itself."
+        yield Observation("loopback", severity, "settings", text, "use a name that the whole cluster resolves.")
 
 
 def same_metalake(subject: Subject, probe: Probe) -> Iterator[Observation]:

@@ -63,6 +63,28 @@ MISTAKEN = {
         "client.region": "storage.region",
     },
 }
+# Under `fs.s3a.` or a bucket. S3A has many more: only a near miss of one of these is worth a word.
+S3A = (
+    "access.key",
+    "secret.key",
+    "session.token",
+    "endpoint",
+    "endpoint.region",
+    "path.style.access",
+    "connection.ssl.enabled",
+    "aws.credentials.provider",
+)
+MISTAKEN_FOR_S3A = {
+    "region": "endpoint.region",
+    "endpoint.url": "endpoint",
+    "access.key.id": "access.key",
+    "awsaccesskeyid": "access.key",
+    "secret.access.key": "secret.key",
+    "awssecretaccesskey": "secret.key",
+    "path.style": "path.style.access",
+    "ssl.enabled": "connection.ssl.enabled",
+    "credentials.provider": "aws.credentials.provider",
+}
 
 TYPES = ("rest", "hive", "hadoop", "jdbc", "glue", "nessie", "bigquery")
 AUTH_TYPES = ("none", "basic", "oauth2", "sigv4", "google")
