@@ -16,11 +16,11 @@ REFRESH = "client.refresh-credentials-endpoint"
 
 @pytest.fixture(autouse=True)
 def _resolver(monkeypatch):
-    """Knows one store's name, and looks up nothing but this machine."""
+    """Knows two stores' names, one of them with its buckets', and looks up nothing but this machine."""
     real = socket.getaddrinfo
 
     def resolve(host, *rest, **options):
-        if host not in ("store.invalid", "127.0.0.1"):
+        if host not in ("store.invalid", "127.0.0.1") and not host.endswith("hosted.invalid"):
             raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
         return real("127.0.0.1", *rest, **options)
 
@@ -59,6 +59,16 @@ def from_gravitino(answer, words=()):
         answers={"details=true": Response.of({"catalogs": [sales]}), "/credentials": answer},
         words=words,
     )
+
+
+def in_store(endpoint):
+    return generated(yaml=f"stores: {{s: {{endpoint: '{endpoint}'}}}}\ncatalogs: {{sales: {{store: s}}}}")
+
+
+def with_java_region(*sides):
+    options = [f"spark.{side}.extraJavaOptions -Daws.region=eu" for side in sides]
+    keys = {**STORE, "client.region": None, "type": "hive", "uri": None}
+    return Setup([*rest(keys), "spark.master yarn", *options])
 
 
 STATIC = {"s3-access-key-id": "ID", "s3-secret-access-key": "hunter2"}
@@ -172,6 +182,24 @@ CASES = {
         from_gravitino(GIVEN),
         "storage-keys error server",
         "401",
+    ),
+    "no path style, against a store with a host for each bucket": (
+        in_store("https://store.invalid"),
+        in_store("https://hosted.invalid"),
+        "endpoint warning storage",
+        "BUCKET.store.invalid, which does not resolve",
+    ),
+    "no path style for an address": (
+        store({"s3.endpoint": "http://127.0.0.1:9000", "s3.path-style-access": "false"}),
+        store({"s3.path-style-access": "false"}),
+        "endpoint warning storage",
+        "cannot exist",
+    ),
+    "a region for the driver alone": (
+        with_java_region("driver"),
+        with_java_region("driver", "executor"),
+        "endpoint warning storage",
+        "client.region",
     ),
 }
 

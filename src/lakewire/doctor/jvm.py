@@ -1,4 +1,4 @@
-"""What the configuration gives Spark's JVMs at start: system properties."""
+"""What the configuration gives Spark's JVMs at start: system properties and variables."""
 
 import re
 import shlex
@@ -7,6 +7,10 @@ from typing import Literal
 
 Process = Literal["driver", "executor"]
 JAVA_OPTIONS = re.compile(r"spark\..*\.(extra|default)JavaOptions")
+_VARIABLES: dict[Process, tuple[str, ...]] = {
+    "driver": ("spark.kubernetes.driverEnv.", "spark.kubernetes.driver.secretKeyRef.", "spark.yarn.appMasterEnv."),
+    "executor": ("spark.executorEnv.", "spark.kubernetes.executor.secretKeyRef."),
+}
 
 
 def flags(options: str) -> dict[str, str]:
@@ -26,3 +30,7 @@ def option_keys(process: Process) -> tuple[str, str]:
 
 def system_properties(conf: Mapping[str, str], process: Process) -> dict[str, str]:
     return {name: value for key in option_keys(process) for name, value in flags(conf.get(key, "")).items()}
+
+
+def sets_variable(conf: Mapping[str, str], process: Process, name: str) -> bool:
+    return any(prefix + name in conf for prefix in _VARIABLES[process])

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from lakewire import uris
 from lakewire.doctor.finding import Observation, error, skipped, warning
+from lakewire.doctor.jvm import Process, sets_variable, system_properties
 from lakewire.doctor.patience import patience
 from lakewire.doctor.probes import Probe
 from lakewire.doctor.subject import Subject
@@ -51,25 +52,41 @@ def custom_endpoint(subject: Subject, probe: Probe) -> Iterator[Observation]:
     if not uris.is_http(endpoint):
         flaws = [error("endpoint", "storage", f"{key} is not a full address.", "start it with https:// or http://.")]
     else:
-        flaws = list((_iceberg_flaws if probe.catalog.format == "iceberg" else _lance_flaws)(probe, endpoint))
+        flaws = list((_iceberg_flaws if probe.catalog.format == "iceberg" else _lance_flaws)(subject, probe, endpoint))
     yield from (flaw.about(probe.catalog.name, probe.catalog.place(key)) for flaw in flaws)
 
 
-def _iceberg_flaws(probe: Probe, endpoint: str) -> Iterator[Observation]:
+def _is_given(subject: Subject, variable: str, system_property: str | None = None) -> bool:
+    """Whether the AWS client finds a setting outside the catalog's keys, in every JVM of the job."""
+    conf = subject.conf.effective
+    processes: list[Process] = ["driver", "executor"] if subject.executors_are_elsewhere else ["driver"]
+    return bool(os.environ.get(variable)) or all(
+        sets_variable(conf, process, variable) or system_property in system_properties(conf, process)
+        for process in processes
+    )
+
+
+def _iceberg_flaws(subject: Subject, probe: Probe, endpoint: str) -> Iterator[Observation]:
     keys, host = probe.properties, uris.host(endpoint)
-    path_style = keys.get("s3.path-style-access", "").lower()
-    if path_style != "true" and not (path_style == "false" and "." in host and not uris.ip_address(host)):
-        text = f"s3.endpoint is custom and path style is off, so Spark will look for the host BUCKET.{host}."
-        fix = "set s3.path-style-access=true (path_style under stores), or false if the store has such hosts."
-        yield warning("endpoint", "storage", text, fix)
-    if "client.region" not in keys and not os.environ.get("AWS_REGION"):
+    if keys.get("s3.path-style-access", "").lower() != "true" and not _may_have_subdomains(host):
+        yield _no_path_style(host, "cannot exist")
+    if "client.region" not in keys and not _is_given(subject, "AWS_REGION", "aws.region"):
         text = "s3.endpoint is custom and there is no region, which the AWS client needs even off AWS."
         yield warning("endpoint", "storage", text, "set client.region; most stores take us-east-1.")
 
 
-def _lance_flaws(probe: Probe, endpoint: str) -> Iterator[Observation]:
+def _may_have_subdomains(host: str) -> bool:
+    return "." in host and not uris.ip_address(host)
+
+
+def _no_path_style(host: str, fault: str) -> Observation:
+    text = f"s3.endpoint is custom and path style is off, so Spark will look for BUCKET.{host}, which {fault}."
+    return warning("endpoint", "storage", text, "set s3.path-style-access=true (path_style under stores).")
+
+
+def _lance_flaws(subject: Subject, probe: Probe, endpoint: str) -> Iterator[Observation]:
     keys = probe.properties
-    if not (keys.keys() & {"storage.region", "storage.aws_region"} or os.environ.get("AWS_REGION")):
+    if not (keys.keys() & {"storage.region", "storage.aws_region"} or _is_given(subject, "AWS_REGION")):
         text = "storage.endpoint is set and there is no region, which Lance requires with it."
         yield error("endpoint", "storage", text, "set storage.region; most stores take us-east-1.")
     if endpoint.startswith("http:") and keys.get("storage.allow_http", os.environ.get("AWS_ALLOW_HTTP")) != "true":
@@ -79,7 +96,8 @@ def _lance_flaws(probe: Probe, endpoint: str) -> Iterator[Observation]:
 def endpoint_hosts(subject: Subject, probes: Sequence[Probe]) -> Iterator[Observation]:
     hosts = [(probe, uris.host(_endpoint(probe)[1])) for probe in probes]
     hosts = [(probe, host) for probe, host in hosts if host and not uris.ip_address(host)]
-    found = set() if subject.offline else _resolving({host for _, host in hosts}, patience(subject.settings))
+    names = {name for probe, host in hosts for name in (host, _bucket_host(probe, host))}
+    found = set() if subject.offline else _resolving(names, patience(subject.settings))
     for probe, host in hosts:
         if subject.offline:
             text = "the store's host is not looked up: there is no network under --snapshot."
@@ -89,6 +107,22 @@ def endpoint_hosts(subject: Subject, probes: Sequence[Probe]) -> Iterator[Observ
             fix = "use a name that Spark's machines resolve. A server may hand out one from its own network."
             seen = (warning if subject.driver_is_elsewhere else error)("endpoint", "storage", text, fix)
             yield seen.about(probe.catalog.name, probe.catalog.place(_endpoint(probe)[0]))
+        elif _bucket_host(probe, host) not in found:
+            seen = _no_path_style(host, "does not resolve from here")
+            yield seen.about(probe.catalog.name, probe.catalog.place("s3.endpoint"))
+
+
+def _bucket_host(probe: Probe, host: str) -> str:
+    """The name to look up where path style is left to its default. A store with such names resolves any bucket's."""
+    is_open = probe.catalog.format == "iceberg" and "s3.path-style-access" not in probe.properties
+    if not is_open or not _may_have_subdomains(host) or _AWS.search(host):
+        return host
+    return f"{_bucket(probe) or 'bucket'}.{host}"
+
+
+def _bucket(probe: Probe) -> str:
+    catalog = probe.catalog
+    return uris.host(catalog.rest_name) or (catalog.listed.bucket if catalog.listed else "")
 
 
 def _resolving(hosts: Collection[str], seconds: float) -> set[str]:
@@ -118,8 +152,7 @@ def s3a_only(subject: Subject, probes: Sequence[Probe]) -> Iterator[Observation]
     for probe in on_s3:
         catalog = probe.catalog
         places = hadoop | {key.removeprefix("hadoop."): str(catalog.place(key)) for key in catalog.keys}
-        bucket = uris.host(catalog.rest_name) or (catalog.listed.bucket if catalog.listed else "")
-        prefixes = ("fs.s3a.", f"fs.s3a.bucket.{bucket}.")
+        prefixes = ("fs.s3a.", f"fs.s3a.bucket.{_bucket(probe)}.")
         lost = {p + key: own for key, own in _lacking(subject, probe).items() for p in prefixes if p + key in places}
         if lost:
             text = f"Iceberg's S3FileIO ignores {some(lost)}, even for s3a:// paths."
@@ -133,7 +166,8 @@ def _lacking(subject: Subject, probe: Probe) -> dict[str, str]:
     lacking = {}
     if not given & {"s3.endpoint", "AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"}:
         lacking["endpoint"] = "s3.endpoint"
-    sources = {"s3.access-key-id", "client.credentials-provider", "client.factory", "AWS_ACCESS_KEY_ID"}
-    if not given & sources and not probe.delegation and probe.catalog.name not in subject.keyless:
+    sources = {"s3.access-key-id", "client.credentials-provider", "client.factory"}
+    has_keys = given & sources or _is_given(subject, "AWS_ACCESS_KEY_ID", "aws.accessKeyId")
+    if not has_keys and not probe.delegation and probe.catalog.name not in subject.keyless:
         lacking |= {"access.key": "s3.access-key-id", "secret.key": "s3.secret-access-key"}
     return lacking

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from lakewire import files
 from lakewire.doctor.finding import Observation, error, skipped
-from lakewire.doctor.jvm import system_properties
+from lakewire.doctor.jvm import sets_variable, system_properties
 from lakewire.doctor.keys import hadoop_key, label
 from lakewire.doctor.reading import HadoopReader, Reader, jar_placeholders, literal_flaws
 from lakewire.doctor.subject import Subject
@@ -19,7 +19,6 @@ from lakewire.spark.properties import Entry
 
 ABOUT_THE_LAKE = (CATALOG, PREFIX, f"{HADOOP}fs.", "spark.sql.defaultCatalog", "spark.plugins", *JOINED_KEYS)
 _JAR_LISTS = (JARS, PACKAGES, "spark.jars.excludes", "spark.jars.repositories")
-_DRIVER_VARIABLES = ("spark.kubernetes.driverEnv.", "spark.kubernetes.driver.secretKeyRef.", "spark.yarn.appMasterEnv.")
 
 
 def _read_values(subject: Subject) -> Iterator[tuple[Entry, Reader | HadoopReader]]:
@@ -73,4 +72,4 @@ def _is_set_for_the_driver(name: str, subject: Subject) -> bool:
         with suppress(SettingsError):
             if re.search(rf"(?m)^[^#\n]*\b{re.escape(name)}=".encode(), files.read(folder / "spark-env.sh")):
                 return True
-    return any(prefix + name in subject.conf.effective for prefix in _DRIVER_VARIABLES)
+    return sets_variable(subject.conf.effective, "driver", name)
