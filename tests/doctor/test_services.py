@@ -184,6 +184,18 @@ CASES = {
         "loopback error settings",
         "bucket.b.endpoint",
     ),
+    "a login page that says 403": (
+        Setup(answers={"/config": Response(403, PAGE.body, "text/html")}),
+        Setup(),
+        "login-page error network",
+        "gateway",
+    ),
+    "a login page that says 403 for Gravitino": (
+        generated(answers={"details=true": Response(403, PAGE.body, "text/html")}),
+        generated(),
+        "login-page error network",
+        "gateway",
+    ),
 }
 
 

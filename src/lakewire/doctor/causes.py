@@ -60,7 +60,8 @@ class _Refusal:
 
 
 def _login_page(refusal: _Refusal) -> Observation | None:
-    if not (refusal.answer.ok and refusal.answer.is_page):
+    """The services refuse a user in JSON, so a 403 page is a gateway's."""
+    if not (refusal.answer.is_page and (refusal.answer.ok or refusal.answer.status == 403)):
         return None
     return error(
         "login-page",

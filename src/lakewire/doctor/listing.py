@@ -65,6 +65,9 @@ def _failed(subject: Subject, failure: ServerError) -> Observation:
         return Observation.of("discovery", "server" if failure.status else "network", failure)
     if failure.status in (401, 419) or "gave no token" in failure.message:
         return Observation.of("credentials", "settings", failure)
+    if failure.status == 403 and "with an HTML page" in failure.message:
+        fix = "a gateway stands before it: use the API's own address, or send what it wants with auth or headers."
+        return error("login-page", "network", failure.message, fix)
     if failure.status == 403:
         return Observation.of("access", "server", failure)
     if failure.status == 200 and "HTML page" in failure.message:
