@@ -9,6 +9,7 @@ from tests.support.server import catalog
 
 STORE = {"s3.endpoint": "http://store.invalid:9000", "s3.path-style-access": "true", "client.region": "us-east-1"}
 LANCE_STORE = {"storage.endpoint": "http://store.invalid", "storage.region": "us-east-1", "storage.allow_http": "true"}
+IN_MINIO = {"s3.endpoint": "http://minio:9000", "s3.path-style-access": None, "type": "hive", "uri": None}
 ASK = {"header.X-Iceberg-Access-Delegation": "vended-credentials"}
 LASTING = {"s3.access-key-id": "ID", "s3.secret-access-key": "hunter2"}
 REFRESH = "client.refresh-credentials-endpoint"
@@ -16,11 +17,11 @@ REFRESH = "client.refresh-credentials-endpoint"
 
 @pytest.fixture(autouse=True)
 def _resolver(monkeypatch):
-    """Knows two stores' names, one of them with its buckets', and looks up nothing but this machine."""
+    """Knows a few stores' and buckets' names, and looks up nothing but this machine."""
     real = socket.getaddrinfo
 
     def resolve(host, *rest, **options):
-        if host not in ("store.invalid", "127.0.0.1") and not host.endswith("hosted.invalid"):
+        if host not in ("store.invalid", "minio", "lake.minio", "127.0.0.1") and not host.endswith("hosted.invalid"):
             raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
         return real("127.0.0.1", *rest, **options)
 
@@ -193,13 +194,19 @@ CASES = {
         store({"s3.endpoint": "http://127.0.0.1:9000", "s3.path-style-access": "false"}),
         store({"s3.path-style-access": "false"}),
         "endpoint warning storage",
-        "cannot exist",
+        "an IP address",
     ),
     "a region for the driver alone": (
         with_java_region("driver"),
         with_java_region("driver", "executor"),
         "endpoint warning storage",
         "client.region",
+    ),
+    "no path style, against a bucket with an alias": (
+        store({**IN_MINIO, "warehouse": "s3://other/w"}),
+        store({**IN_MINIO, "warehouse": "s3://lake/w"}),
+        "endpoint warning storage",
+        "BUCKET.minio",
     ),
 }
 

@@ -68,19 +68,15 @@ def _is_given(subject: Subject, variable: str, system_property: str | None = Non
 
 def _iceberg_flaws(subject: Subject, probe: Probe, endpoint: str) -> Iterator[Observation]:
     keys, host = probe.properties, uris.host(endpoint)
-    if keys.get("s3.path-style-access", "").lower() != "true" and not _may_have_subdomains(host):
-        yield _no_path_style(host, "cannot exist")
+    if keys.get("s3.path-style-access", "").lower() != "true" and uris.ip_address(host):
+        yield _no_path_style(f"though an IP address has no hosts such as BUCKET.{host}")
     if "client.region" not in keys and not _is_given(subject, "AWS_REGION", "aws.region"):
         text = "s3.endpoint is custom and there is no region, which the AWS client needs even off AWS."
         yield warning("endpoint", "storage", text, "set client.region; most stores take us-east-1.")
 
 
-def _may_have_subdomains(host: str) -> bool:
-    return "." in host and not uris.ip_address(host)
-
-
-def _no_path_style(host: str, fault: str) -> Observation:
-    text = f"s3.endpoint is custom and path style is off, so Spark will look for BUCKET.{host}, which {fault}."
+def _no_path_style(harm: str) -> Observation:
+    text = f"s3.endpoint is custom and path style is off, {harm}."
     return warning("endpoint", "storage", text, "set s3.path-style-access=true (path_style under stores).")
 
 
@@ -108,14 +104,15 @@ def endpoint_hosts(subject: Subject, probes: Sequence[Probe]) -> Iterator[Observ
             seen = (warning if subject.driver_is_elsewhere else error)("endpoint", "storage", text, fix)
             yield seen.about(probe.catalog.name, probe.catalog.place(_endpoint(probe)[0]))
         elif _bucket_host(probe, host) not in found:
-            seen = _no_path_style(host, "does not resolve from here")
+            seen = _no_path_style(f"so Spark will look for BUCKET.{host}, which does not resolve from here")
             yield seen.about(probe.catalog.name, probe.catalog.place("s3.endpoint"))
 
 
 def _bucket_host(probe: Probe, host: str) -> str:
-    """The name to look up where path style is left to its default. A store with such names resolves any bucket's."""
-    is_open = probe.catalog.format == "iceberg" and "s3.path-style-access" not in probe.properties
-    if not is_open or not _may_have_subdomains(host) or _AWS.search(host):
+    """The host that Spark connects to. A store that has one for each bucket usually resolves any bucket's name."""
+    path_style = probe.properties.get("s3.path-style-access", "").lower()
+    is_decided = path_style == "true" or (path_style == "false" and "." in host)
+    if probe.catalog.format != "iceberg" or is_decided or _AWS.search(host):
         return host
     return f"{_bucket(probe) or 'bucket'}.{host}"
 
