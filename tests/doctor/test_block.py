@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from lakewire.sandbox.web import Response
+from lakewire.spark import versions
 from tests.doctor.clinic import Setup, block, generated, iceberg_error, rest
 
 DENIED = iceberg_error(403, "ForbiddenException", "User 'anonymous' is not authorized")
@@ -22,6 +23,15 @@ def with_tokens(clinic, lifetime, **changes):
     clinic.gravitino.auth = "oauth"
     tokens = {"OLD": clinic.tokens.mint("spark", lifetime), "NEW": clinic.tokens.mint("spark", 9000)}
     return sales({"token": "env:OLD"}, yaml=TOKEN, env=tokens, **changes)
+
+
+def with_s3a_secret(value):
+    return generated(
+        lines=block(f"spark.hadoop.fs.s3a.bucket.b.secret.key {value}"),
+        yaml="stores: {s: {buckets: [b], access_key: ID, secret_key: 'env:NEW'}}",
+        env={"OLD": "a", "NEW": "b"},
+        jars={**Setup().jars, "hadoop-aws-3.3.4.jar": [versions.S3A.marker]},
+    )
 
 
 CASES = {
@@ -57,6 +67,12 @@ CASES = {
         sales(),
         "access error server",
         "grant",
+    ),
+    "a bucket's key that has changed": (
+        with_s3a_secret("${env.OLD}"),
+        with_s3a_secret("${env.NEW}"),
+        "stale-block warning settings",
+        "conf:2",
     ),
 }
 

@@ -10,6 +10,7 @@ from lakewire.doctor.finding import Observation, warning
 from lakewire.doctor.probes import Probe
 from lakewire.doctor.subject import Subject
 from lakewire.generator.selection import same
+from lakewire.spark.configuration import HADOOP
 
 _ALONE = "with lakewire's block alone, as under plain spark-submit,"
 _UPDATE = "run lakewire conf --update on the file, or start jobs with lakewire-submit."
@@ -29,6 +30,15 @@ def stale(subject: Subject, probe: Probe) -> Iterator[Observation]:
         if is_comparable and key not in alone.doubtful and not same(catalog.properties.get(key, old).strip(), old):
             text = f"lakewire's block has another {key} than lakewire would write now."
             yield warning("stale-block", "settings", text, _UPDATE).about(catalog.name, alone.place(key))
+
+
+def stale_for_s3a(subject: Subject) -> Iterator[Observation]:
+    for entry in (entry for entry in subject.written if entry.managed and entry.key.startswith(HADOOP)):
+        if option := subject.plan.options.get(entry.key):
+            new = option.value if isinstance(option.value, str) else subject.secrets.get(option.value)
+            if new is not None and entry.value not in (new.strip(), option.reference(subject.spark)):
+                text = "lakewire's block has other S3A settings than lakewire would write now."
+                yield warning("stale-block", "settings", text, _UPDATE).about(None, entry.origin)
 
 
 def refused(subject: Subject, probe: Probe) -> Iterator[Observation]:

@@ -36,6 +36,7 @@ _OF_THE_WHOLE = (
     keys.classless,
     keys.unknown_sub_keys,
     keys.catalog_type,
+    block.stale_for_s3a,
     loading.types,
     loading.default_catalog,
     values.taken_literally,
