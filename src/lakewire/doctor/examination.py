@@ -19,9 +19,10 @@ from lakewire.doctor import (
     vending,
 )
 from lakewire.doctor.finding import Finding, Observation, findings
+from lakewire.doctor.gathering import gather
 from lakewire.doctor.libraries import Libraries
 from lakewire.doctor.probes import AT_A_TIME, Probe, probe_all
-from lakewire.doctor.subject import Subject, gather
+from lakewire.doctor.subject import Subject
 from lakewire.spark.identifiers import split_table
 
 _OF_THE_WHOLE = (
