@@ -59,7 +59,7 @@ def users_of(lakehouse, client, code):
 
 
 def test_register_and_the_builder_work_over_connect(client, lakehouse):
-    client("spark = connect(); spark.conf.set('spark.sql.redaction.options.regex', 'my-secret-pattern')")
+    client("spark = connect(); spark.conf.set('spark.sql.redaction.options.regex', 'my-own-pattern')")
 
     first = client("summary(lakewire.register(spark, headers={'X-Api-Key': 'marker-api-key'}))")
     assert client("round_trip(spark, 'sales')") == ROWS
@@ -68,10 +68,19 @@ def test_register_and_the_builder_work_over_connect(client, lakehouse):
     assert ("sales" in first["added"], first["needs_restart"]) == (True, {})
     assert (second["added"], second["needs_restart"]) == ([], {})
     assert "marker-api-key" not in str(client("rows(spark, 'SET')"))
-    client("spark.conf.set('spark.my-secret-pattern', 'hidden-by-the-user'); spark.conf.set('spark.my-pattern', 'x')")
+    client("spark.conf.set('spark.my-own-pattern', 'hidden-by-the-user')")
     assert "hidden-by-the-user" not in str(client("rows(spark, 'SET')"))
     assert "event log" in client.warnings()
     assert client("round_trip(lakewire.configure(SparkSession.builder.remote(url)).create(), 'sales')") == ROWS
+
+
+def test_pattern_that_connect_hides_is_kept_with_a_warning(client, lakehouse):
+    client("spark = connect(); spark.conf.set('spark.sql.redaction.options.regex', 'secret|mine')")
+
+    client("lakewire.register(spark, headers={'X-Api-Key': 'k'}); spark.conf.set('spark.mine', 'hidden-by-the-user')")
+
+    assert "header[.]X-Api-Key$ to it" in client.warnings()
+    assert "hidden-by-the-user" not in str(client("rows(spark, 'SET')"))
 
 
 def test_keys_that_connect_hides_are_still_the_users(client, lakehouse):
@@ -137,3 +146,13 @@ def test_watch_adds_catalogs_and_says_that_it_cannot_reload(client, lakehouse):
     assert "allows no reload" in client.warnings()
     client("spark.stop()")
     eventually(lambda: not client("'lakewire-watch' in str(threading.enumerate())"))
+
+
+def test_dropped_session_goes_at_once_and_not_in_a_later_garbage_collection(client):
+    client("import gc, weakref; gc.collect(); gc.disable(); spark = connect(); dropped = weakref.ref(spark)")
+    try:
+        client("lakewire.register(spark, watch=60); lakewire.register(spark, exclude=['sales']); spark = connect()")
+
+        assert client("dropped() is None")
+    finally:
+        client("gc.enable()")

@@ -1,6 +1,7 @@
 """Faults over real sockets. A run that failed to end would hang here, until the harness's own timeout."""
 
 import gzip
+import re
 import socket
 import ssl
 import struct
@@ -8,6 +9,7 @@ import struct
 import pytest
 import trustme
 
+from lakewire.spark.installation import find_java
 from tests.support.cli import run
 from tests.support.sockets import closed_port, http, raw_server, sends
 
@@ -105,7 +107,9 @@ def test_proxy_variables_are_honoured_and_the_jvm_is_told_of(cli, monkeypatch):
     assert "rest.client.proxy.hostname" in done.err
 
 
-def test_private_ca_and_client_certificate(cli, tmp_path, monkeypatch):
+@pytest.fixture
+def tls_server(tmp_path):
+    """Gravitino behind a private CA, wanting a client certificate. The PEM files are in `tmp_path`."""
     authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("127.0.0.1").configure_cert(context)
     authority.configure_trust(context)
@@ -115,13 +119,17 @@ def test_private_ca_and_client_certificate(cli, tmp_path, monkeypatch):
     client.cert_chain_pems[0].write_to_path(tmp_path / "cert.pem")
     client.private_key_pem.write_to_path(tmp_path / "key.pem")
     listing = b'{"catalogs": [{"name": "a", "provider": "lakehouse-iceberg"}]}'
+    with raw_server(sends(http(body=listing)), context) as (uri, _):
+        yield uri
+
+
+def test_private_ca_and_client_certificate(tls_server, cli, tmp_path, monkeypatch):
     results = []
 
-    with raw_server(sends(http(body=listing)), context) as (uri, _):
-        for files in ({}, {"CA_FILE": "absent"}, {"CA_FILE": "ca"}, {"CERT_FILE": "cert", "KEY_FILE": "key"}):
-            for name, file in files.items():
-                monkeypatch.setenv(f"LAKEWIRE_TLS__{name}", str(tmp_path / f"{file}.pem"))
-            results.append(cli("conf", "--uri", uri, "--metalake", "lake"))
+    for files in ({}, {"CA_FILE": "absent"}, {"CA_FILE": "ca"}, {"CERT_FILE": "cert", "KEY_FILE": "key"}):
+        for name, file in files.items():
+            monkeypatch.setenv(f"LAKEWIRE_TLS__{name}", str(tmp_path / f"{file}.pem"))
+        results.append(cli("conf", "--uri", tls_server, "--metalake", "lake"))
 
     untrusted, unreadable, anonymous, accepted = results
     assert [result.code for result in results] == [3, 2, 3, 0]
@@ -131,3 +139,21 @@ def test_private_ca_and_client_certificate(cli, tmp_path, monkeypatch):
         "spark.driver.extraJavaOptions and spark.executor.extraJavaOptions: -Djavax.net.ssl.trustStore=" in accepted.err
     )
     assert "-Djavax.net.ssl.keyStore=" in accepted.err
+
+
+GET = """class Get { public static void main(String[] words) throws Exception {
+    System.out.print(new String(new java.net.URL(words[0]).openStream().readAllBytes())); } }"""
+
+
+@pytest.mark.java
+def test_printed_commands_and_options_let_java_in(tls_server, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LAKEWIRE_TLS", '{"ca_file": "ca.pem", "cert_file": "cert.pem", "key_file": "key.pem"}')
+    (tmp_path / "Get.java").write_text(GET)
+    printed = cli("conf", "--uri", tls_server, "--metalake", "lake").err
+    options, commands = re.search(r"extraJavaOptions: (.*)\. Make the files with: (.*)", printed).groups()
+
+    made = run("bash", "-ec", commands, input="yes\n", env={"PASSWORD": "s3cret", "LC_ALL": "C"})
+
+    assert made.code == 0, made.err
+    assert "catalogs" in run(find_java(), *options.split(), "Get.java", tls_server).out

@@ -21,7 +21,6 @@ _RESTART = "start Spark with lakewire.session() or lakewire-submit"
 class Editor:
     def __init__(self, session: Session, ledger: Ledger) -> None:
         self._session, self.ledger = session, ledger
-        self._appended: set[str] = set()
 
     def read(self) -> dict[str, str]:
         return self.ledger.reconcile(self._session.keys())
@@ -134,12 +133,13 @@ class Editor:
         exposed = [
             key for key in secret_keys if not redaction.hides(live.get(REDACTION) or redaction.SURE_DEFAULT, key)
         ]
-        if live.get(_SQL_REDACTION) == MASK:  # Connect hides a pattern that holds a word such as "secret".
-            for term in redaction.terms(exposed) - self._appended:
-                self._session.append(_SQL_REDACTION, f"|{term}")
-                self._appended.add(term)
-        elif pattern := redaction.grown(live.get(_SQL_REDACTION) or _SQL_REDACTION_DEFAULT, exposed):
+        own = live.get(_SQL_REDACTION) or _SQL_REDACTION_DEFAULT
+        if own == MASK and exposed:  # Connect hides a pattern that holds a word such as "secret".
+            terms = "|".join(sorted(redaction.terms(exposed)))
+            planner.warn([f"Spark hides your {_SQL_REDACTION}, so add |{terms} to it, or SET may show a secret."])
+        elif pattern := redaction.grown(own, exposed):
             self._session.set({_SQL_REDACTION: pattern})
+            self.ledger.written[_SQL_REDACTION] = pattern
 
 
 def hadoop_keys(values: Mapping[str, str]) -> dict[str, str]:

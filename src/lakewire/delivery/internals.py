@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import threading
+import weakref
 from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -128,10 +129,15 @@ class Session:
     jvm: Jvm | None = None
 
     def __init__(self, spark: Any) -> None:
-        self.spark = spark
+        self._get: Callable[[], Any] = lambda: spark
 
-    def id(self) -> str:
-        return str(id(self.spark))
+    @property
+    def spark(self) -> Any:
+        return self._get()
+
+    def id(self) -> str | None:
+        """What tells the sessions apart, where several Python objects may stand for one."""
+        return None
 
     def keys(self) -> dict[str, str]:
         """Every key. One whose value Spark keeps to itself, as Connect does with secrets, has the value `MASK`."""
@@ -149,10 +155,6 @@ class Session:
     def set(self, values: Mapping[str, str]) -> None:
         for key, value in values.items():
             self.spark.conf.set(key, value)
-
-    def append(self, key: str, text: str) -> None:
-        """Add plain text to a value that Spark keeps to itself, by having SQL substitute the value."""
-        self.spark.sql(f"SET {key}=${{{key}}}{text}").collect()
 
     def unset(self, keys: Collection[str]) -> None:
         for key in keys:
@@ -200,6 +202,14 @@ class Session:
 
 
 class Connect(Session):
+    """Makes no reference cycle with the session: PySpark can deadlock when the garbage collector finalizes one."""
+
+    def __init__(self, spark: Any) -> None:
+        self._get = weakref.ref(spark)
+
+    def current(self) -> str:
+        return str(self.spark.sql("SELECT current_catalog()").collect()[0][0])  # `spark.catalog` would make a cycle.
+
     def _values(self, keys: Collection[str]) -> dict[str, str]:
         def private() -> dict[str, str]:
             from pyspark.sql.connect import proto
@@ -226,7 +236,10 @@ class Connect(Session):
         _privately(private, lambda: public(keys))
 
     def is_stopped(self) -> bool:
-        return super().is_stopped() or bool(getattr(getattr(self.spark, "client", None), "is_closed", False))
+        spark = self.spark
+        return (
+            spark is None or super().is_stopped() or bool(getattr(getattr(spark, "client", None), "is_closed", False))
+        )
 
 
 class Classic(Session):
@@ -257,8 +270,7 @@ class Classic(Session):
     def _start_conf(self) -> Any:
         return self.spark._jsc.sc().conf()
 
-    def id(self) -> str:
-        """The JVM's id, since PySpark may wrap one session in several objects."""
+    def id(self) -> str | None:
         return _privately(lambda: str(self.spark._jsparkSession.sessionUUID()), super().id)
 
     def keys(self) -> dict[str, str]:

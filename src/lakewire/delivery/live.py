@@ -62,8 +62,11 @@ class LiveSession:
     def of(cls, spark: Any) -> "LiveSession":
         session = session_of(spark)
         with cls._all_lock:
-            live = cls._all.get(key := session.id()) or cls._all.setdefault(key, cls(session))
-        setattr(spark, _ATTRIBUTE, live)
+            key = session.id()
+            live = vars(spark).get(_ATTRIBUTE) or cls._all.get(key or "") or cls(session)
+            if key:
+                cls._all[key] = live
+            setattr(spark, _ATTRIBUTE, live)
         return live
 
     def register(self, arguments: Mapping[str, Any], resolver: Resolver | None, *, reload: bool) -> Registration:

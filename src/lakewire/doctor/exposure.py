@@ -81,11 +81,5 @@ def unredacted(subject: Subject) -> Iterator[Observation]:
         # Spark hides a pair when the pattern matches either half.
         if not (redaction.hides(pattern, entry.key) or redaction.hides(pattern, entry.value)):
             text = f"{REDACTION} does not match {name}, so Spark's UI, event log and SET show its value."
-            fix = f"set {REDACTION} to {_hiding(pattern, entry.key)}"
+            fix = f"set {REDACTION} to {redaction.grown(pattern, [entry.key]) or pattern}"
             yield warning("redaction", "settings", text, fix).about(catalog_of(entry.key), entry.origin)
-
-
-def _hiding(pattern: str, key: str) -> str:
-    """The generator's terms fit only the keys that it writes."""
-    grown = redaction.grown(pattern, [key]) or pattern
-    return grown if redaction.hides(grown, key) else f"{pattern}|{key.replace('.', '[.]')}"

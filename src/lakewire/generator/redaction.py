@@ -41,9 +41,11 @@ def terms(keys: Iterable[str]) -> set[str]:
 def _term(key: str) -> str:
     if key.startswith(CATALOG):
         return r"^spark[.]sql[.]catalog[.][^.]+[.]" + _literal(key[len(CATALOG) :].partition(".")[2]) + "$"
-    return "fs[.]s3a[.].*" + _literal(".".join(key.split(".")[-2:])) + "$"
+    if ".fs.s3a." in key:
+        return "fs[.]s3a[.].*" + _literal(".".join(key.split(".")[-2:])) + "$"
+    return _literal(key)
 
 
 def _literal(text: str) -> str:
-    """Escaped in a way that Java and Python read alike, and that means nothing to SQL."""
+    """Escaped in a way that Java and Python read alike, and without backslashes for the usual keys."""
     return re.sub(r"(?a)[^\w\x80-\U0010ffff-]", lambda c: "[.]" if c[0] == "." else f"\\x{ord(c[0]):02x}", text)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -11,8 +12,9 @@ from lakewire import uris
 from lakewire.errors import LakewireError
 from lakewire.generator.plan import Plan
 from lakewire.secret import Value, reveal
-from lakewire.settings.model import Settings
+from lakewire.settings.model import Settings, Tls
 from lakewire.spark.configuration import catalog_of
+from lakewire.spark.installation import find_java
 from lakewire.text import duration, moment, some
 from lakewire.transport.http import proxy_for
 from lakewire.transport.identity import Bearer, Identity
@@ -20,6 +22,7 @@ from lakewire.transport.renewal import jwt_expiry
 
 _JAVA_OPTIONS = ("spark.driver.extraJavaOptions", "spark.executor.extraJavaOptions")
 _TOKEN_KEY = re.compile(r"spark\.sql\.catalog\.[^.]+\.(token|headers?\.authorization)", re.I)
+# A distribution's Java trusts these too.
 _SYSTEM_BUNDLE = re.compile(r"/(ca-certificates\.crt|ca-bundle\.crt|tls-ca-bundle\.pem|cacert\.pem|ssl/cert\.pem)$")
 
 
@@ -45,29 +48,10 @@ def fixed_token(plan: Plan, identity: Identity) -> Iterator[str]:
             )
 
 
-def _private_ca(settings: Settings) -> Path | None:
-    """The system's own bundle does not count: a distribution's Java trusts it too."""
-    named = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE") or ""
-    return settings.tls.ca_file or (Path(named) if named and not _SYSTEM_BUNDLE.search(named) else None)
-
-
 def jvm_options(plan: Plan, settings: Settings, conf: Mapping[str, str]) -> Iterator[str]:
     addresses = (option.value for key, option in plan.options.items() if key.endswith((".uri", ".oauth2-server-uri")))
     services = sorted({address for address in addresses if isinstance(address, str)})
-    flags: dict[str, str] = {}
-    steps: list[str] = []
-    if any(service.startswith("https:") for service in services):
-        if ca_file := _private_ca(settings):
-            flags["javax.net.ssl.trustStore"] = "truststore.jks"
-            # Starting from Java's own store keeps public services, such as S3, trusted.
-            steps.append("cp $JAVA_HOME/lib/security/cacerts truststore.jks")
-            steps.append(
-                f"keytool -importcert -alias lake -file {ca_file} -keystore truststore.jks -storepass changeit"
-            )
-        if settings.tls.cert_file:
-            flags |= {"javax.net.ssl.keyStore": "client.p12", "javax.net.ssl.keyStorePassword": "PASSWORD"}
-            key = settings.tls.key_file or settings.tls.cert_file
-            steps.append(f"openssl pkcs12 -export -in {settings.tls.cert_file} -inkey {key} -out client.p12")
+    flags, steps = _tls_options(settings.tls) if any(uri.startswith("https:") for uri in services) else ({}, [])
     proxied = next(((service, proxy) for service in services if (proxy := proxy_for(service))), None)
     if proxied:
         scheme, proxy = urlsplit(proxied[0]).scheme, proxied[1]
@@ -80,8 +64,34 @@ def jvm_options(plan: Plan, settings: Settings, conf: Mapping[str, str]) -> Iter
             )
     if any(f"-D{name}=" not in conf.get(key, "") for name in flags for key in _JAVA_OPTIONS):
         words = " ".join(f"-D{name}={value}" for name, value in flags.items())
+        words += " @client.args" if "javax.net.ssl.keyStore" in flags else ""
         made = f" Make the files with: {'; '.join(steps)}" if steps else ""
         yield (
             "Spark's JVM shares neither Python's TLS settings nor its proxy. Unless it has its own, add to both "
             f"{' and '.join(_JAVA_OPTIONS)}: {words}.{made}"
         )
+
+
+def _tls_options(tls: Tls) -> tuple[dict[str, str], list[str]]:
+    """Java's system properties, and the commands that make their files."""
+    flags, steps = {}, []
+    bundle = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE") or ""
+    if ca_file := tls.ca_file or (not _SYSTEM_BUNDLE.search(bundle) and bundle):
+        flags["javax.net.ssl.trustStore"] = "truststore.jks"
+        # Starting from Java's own store keeps public services, such as S3, trusted.
+        home = _word(java.resolve().parents[1]) if (java := find_java()) else "$JAVA_HOME"
+        steps.append(f"cp {home}/lib/security/cacerts truststore.jks")
+        steps.append(
+            f"keytool -importcert -alias lake -file {_word(ca_file)} -keystore truststore.jks -storepass changeit"
+        )
+    if tls.cert_file:
+        flags["javax.net.ssl.keyStore"] = "client.p12"
+        pair = f"-in {_word(tls.cert_file)} -inkey {_word(tls.key_file or tls.cert_file)}"
+        steps.append(f"openssl pkcs12 -export {pair} -out client.p12 -passout env:PASSWORD")
+        # Java reads options from a file after @, which keeps this one off its command line.
+        steps.append('echo "-Djavax.net.ssl.keyStorePassword=$PASSWORD" > client.args')
+    return flags, steps
+
+
+def _word(path: Path | str) -> str:
+    return shlex.quote(str(path))
