@@ -48,6 +48,7 @@ def client(running_lakehouse, tmp_path_factory):
             driver("connect = lambda: SparkSession.builder.remote(url).create()", url=f"sc://127.0.0.1:{port}")
             driver("as_user = lambda name, token: lambda _: lakewire.SessionContext(name, name, {'token': token})")
             yield driver
+            stop_group(driver.process)  # At exit, gRPC can wait without end for the sessions that were left open.
     finally:
         stop_group(server)
 
