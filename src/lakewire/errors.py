@@ -22,6 +22,10 @@ class LakewireError(Exception):
     def __str__(self) -> str:
         return f"{self.message}\nhint: {self.hint}" if self.hint else self.message
 
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows in place of a page of lakewire's own frames."""
+        return f"{type(self).__name__}: {self}".splitlines()
+
 
 class SettingsError(LakewireError):
     """An argument, a setting or a file is wrong."""

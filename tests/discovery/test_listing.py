@@ -3,6 +3,7 @@ import pytest
 import lakewire
 from lakewire.sandbox.web import Response
 from tests.support.plans import reasons
+from tests.support.recorded import VERSIONS, answer
 from tests.support.server import iceberg, refusal
 
 
@@ -91,3 +92,14 @@ def test_gateways_404_page_does_not_mean_that_a_catalog_is_gone(lake):
 
     with pytest.raises(lakewire.ServerError, match="404 Not Found with an HTML page"):
         lakewire.plan(include=["sales", "vectors"])
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize("include", ["*", "sales"])
+def test_iceberg_services_address_is_a_wrong_address_and_no_outage(version, include, lake, cli):
+    cli("conf", "--include", include)
+    lake.override = lambda request: answer(f"{version}-open", "iceberg-management-catalogs")
+
+    done = cli("conf", "--include", include)
+
+    assert done[:2] == (3, "") and "check the port and path" in done.err and "broken" not in done.err

@@ -19,7 +19,9 @@ _DEFAULT = Format("spark-defaults")
 @reads_a_server
 def command(
     inputs: Inputs,
-    output_format: Annotated[Format, typer.Option("--format", help="How to write the keys.")] = _DEFAULT,
+    output_format: Annotated[
+        Format, typer.Option("--format", metavar="FORMAT", help=f"One of {', '.join(FORMATS)}.")
+    ] = _DEFAULT,
     output: Annotated[
         Path | None, typer.Option(metavar="FILE", show_default="standard output", help="Write this whole file.")
     ] = None,

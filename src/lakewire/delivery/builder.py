@@ -31,7 +31,11 @@ _ATTRIBUTE = "_lakewire"
 
 
 def session(*, watch: Duration | None = None, **settings: Unpack[Keywords]) -> "SparkSession":
-    """A Spark session with the jars, extensions and catalogs. `watch` is as for `register`."""
+    """A Spark session with the jars, extensions and catalogs. `watch` is as for `register`.
+
+    The other keywords are the settings' own keys, such as `uri`, `metalake`, `include`, `auth` and `iceberg`, or
+    `config` for a YAML file. What you leave out comes from Spark's keys, `LAKEWIRE_*` variables and `lakewire.yaml`.
+    """
     try:
         from pyspark.sql import SparkSession
     except ImportError:

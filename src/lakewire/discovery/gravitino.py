@@ -64,7 +64,7 @@ class Gravitino:
         if answer.is_outage:
             return said, "try again later, or see the server's log."
         if not answer.ok:
-            return said, "see the server's log." if answer.error_type else _WRONG_ADDRESS
+            return said, "see the server's log." if answer.error_type and not answer.is_unknown_path else _WRONG_ADDRESS
         if answer.is_page:
             return (
                 f"{self.service} answered with an HTML page, not JSON.",

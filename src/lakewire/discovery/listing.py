@@ -56,7 +56,7 @@ def list_catalogs(
 
 def _all(server: Gravitino) -> list[Catalog]:
     answer = server.in_metalake("catalogs", query="?details=true")
-    if answer.status not in (400, 500):
+    if answer.status not in (400, 500) or answer.is_unknown_path:
         items = server.listed(answer, "catalogs")
         return [parse_catalog(item, f"(entry {number})") for number, item in enumerate(items, 1)]
     _log.info("one broken catalog can fail the whole listing (%s), so each is loaded alone.", answer.status)
@@ -80,7 +80,9 @@ def _load(server: Gravitino, names: Sequence[str]) -> list[Catalog]:
         answer = server.in_metalake("catalogs", name)
         if answer.ok and "catalog" in answer.json:
             return parse_catalog(answer.json["catalog"], name)
-        if answer.status == 404 and answer.error_type != "NoSuchMetalakeException" and not answer.is_page:
+        if answer.is_page or answer.is_unknown_path:
+            raise server.refusal(answer)
+        if answer.status == 404 and answer.error_type != "NoSuchMetalakeException":
             return None
         if answer.status in (400, 403, 409, 500) and answer.error_type:
             outages.extend([answer] if answer.is_outage else [])

@@ -210,9 +210,8 @@ def _address(refusal: _Refusal) -> Observation | None:
 
 
 def _is_no_route(answer: Answer) -> bool:
-    """Gravitino 1.2.1 wraps the web server's 404 in a 500."""
     is_bare = answer.status in (404, 405, 406) and answer.message.lower() in _BARE
-    return is_bare or "HTTP 404 Not Found" in answer.message
+    return is_bare or answer.is_unknown_path
 
 
 def _catalog_on_the_server(refusal: _Refusal) -> Observation:

@@ -29,7 +29,12 @@ class Answer:
 
     @property
     def is_outage(self) -> bool:
-        return self.status >= 500 or self.status == 429
+        return (self.status >= 500 and not self.is_unknown_path) or self.status == 429
+
+    @property
+    def is_unknown_path(self) -> bool:
+        """How Gravitino's Iceberg service says that it has no such API. In 1.2.1 it does so with status 500."""
+        return not self.ok and "HTTP 404 Not Found" in self.message
 
     @property
     def is_page(self) -> bool:
