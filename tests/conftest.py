@@ -19,6 +19,14 @@ JAR_CACHE = cache_directory() / "jars"
 _HIDDEN = ("LAKEWIRE_", "_LAKEWIRE_", "SPARK_", "PYSPARK_", "HADOOP_", "AWS_", "GRAVITINO_", "JUPYTERHUB_")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker takes every test that starts a JVM, so that one Spark runs at a time."""
+    for item in items:
+        if item.get_closest_marker("java"):
+            item.add_marker(pytest.mark.xdist_group("java"))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _machine(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

@@ -66,9 +66,14 @@ def replace(path: Path, data: bytes, *, private: bool = False) -> None:
         raise SettingsError(f"cannot write {path}: {error.strerror}.", "nothing was changed.") from None
 
 
+def draft_beside(path: Path) -> Path:
+    """A name to write under before moving to `path`, which no other run shares."""
+    return path.with_name(f".lakewire-{secrets.token_hex(8)}.tmp")
+
+
 def _swap(path: Path, data: bytes, private: bool) -> None:
     before = path.stat() if path.exists() else None
-    draft = path.with_name(f".lakewire-{secrets.token_hex(8)}.tmp")
+    draft = draft_beside(path)
     try:
         mode = 0o600 if private or before else 0o666
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:

@@ -42,7 +42,7 @@ def sources(tmp_path_factory):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-@pytest.mark.parametrize(("python", "pyspark"), [("OLDEST", "3.5.10"), ("NEWEST", "4.1.4")])
+@pytest.mark.parametrize(("python", "pyspark"), [("OLDEST", "3.5"), ("NEWEST", "4.1")])
 def test_installed_package_does_the_main_job(source, python, pyspark, sources, variables, tmp_path):
     if f"TEST_{python}_PYTHON" not in os.environ:
         pytest.fail(f"set TEST_{python}_PYTHON, as scripts/test does.", pytrace=False)
@@ -60,6 +60,8 @@ def test_installed_package_does_the_main_job(source, python, pyspark, sources, v
     installed = next(scripts.parent.glob("lib/*/site-packages/lakewire"))
     assert (installed / "py.typed").exists() and (installed / "sandbox" / "Serve.java").exists()
 
-    succeed(*install, f"pyspark=={pyspark}")
+    # pyspark is pure Python beside its jars, so linking it spares a minute of unpacking.
+    for package in ("pyspark", "py4j"):
+        installed.with_name(package).symlink_to(Spark(pyspark).home.with_name(package))
     assert succeed(scripts / "python", "-c", JOB, f"{source}_{python}", **options).splitlines()[-1] == "42"
     shutil.rmtree(scripts.parent)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lakewire.delivery.shared import Inputs
 from lakewire.errors import SettingsError
+from lakewire.files import draft_beside
 from lakewire.generator.target import Target
 from lakewire.planning.destination import Destination
 from lakewire.planning.jars import ivy_for
@@ -34,7 +35,7 @@ def _copy(jars: list[Path], folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for jar in jars:
-            draft = folder / f".{jar.name}.part"  # Half a jar on the class path fails far from its cause.
+            draft = draft_beside(folder / jar.name)  # Half a jar on the class path fails far from its cause.
             try:
                 shutil.copyfile(jar, draft)
                 draft.replace(folder / jar.name)
