@@ -212,9 +212,9 @@ def test_read_only_folder_leaves_the_old_file(path):
     assert (done.code, path.read_bytes()) == (2, MINE) and "Permission denied" in done.err
 
 
-@pytest.mark.parametrize("call", ["fsync", "replace"])
+@pytest.mark.parametrize("call", ["os.fsync", "pathlib.Path.replace"])
 def test_sigkill_in_mid_write_leaves_the_old_file_whole(call, path, cli):
-    done = update_after(f"os.{call} = lambda *_: os.kill(os.getpid(), signal.SIGKILL)", path)
+    done = update_after(f"import pathlib; {call} = lambda *_: os.kill(os.getpid(), signal.SIGKILL)", path)
 
     assert (done.code, path.read_bytes()) == (-signal.SIGKILL, MINE)
     assert cli("conf", "--update", path).code == 0 and catalogs(path) == ["a", "b", "c", "d"]

@@ -42,7 +42,7 @@ class Layer:
         path, is_section = _checked(path, origin)
         if isinstance(value, Mapping) and (is_section or FREE_FORM[0] in path or path[0] == FREE_FORM[1]):
             if not value and path[:1] == ("stores",) and len(path) == 2:
-                self.values[(*path, "buckets")] = Given((), origin)
+                self.put((*path, "buckets"), (), origin)
             for key, item in value.items():
                 self.put((*path, str(key).strip()), item, origin)
         elif value is not None:
