@@ -85,7 +85,8 @@ def _load(server: Gravitino, names: Sequence[str]) -> list[Catalog]:
         if answer.status == 404 and answer.error_type != "NoSuchMetalakeException":
             return None
         if answer.status in (400, 403, 409, 500) and answer.error_type:
-            outages.extend([answer] if answer.is_outage else [])
+            if answer.is_outage:
+                outages.append(answer)
             return Catalog(name, fault=f"Gravitino cannot load it: {answer.summary}")
         raise server.refusal(answer)
 

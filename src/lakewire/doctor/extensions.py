@@ -61,7 +61,7 @@ def _is_another_checks(name: str, subject: Subject, libraries: Libraries) -> boo
 
 def plugin(subject: Subject) -> Iterator[Observation]:
     conf = subject.conf.effective
-    if subject.has_gravitinos_plugin and conf.get(PLUGIN_ICEBERG_SUPPORT, "").lower() == "true":
+    if subject.conf.has_gravitinos_plugin and conf.get(PLUGIN_ICEBERG_SUPPORT, "").lower() == "true":
         text = (
             f"Gravitino's plugin with {PLUGIN_ICEBERG_SUPPORT}=true breaks partition and branch DDL on REST catalogs."
         )

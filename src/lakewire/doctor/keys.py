@@ -99,7 +99,7 @@ def misspelled_for_s3a(subject: Subject) -> Iterator[Observation]:
 
 def classless(subject: Subject) -> Iterator[Observation]:
     """Sub-keys alone are also how a user adjusts a catalog that lakewire or Gravitino's plugin registers."""
-    if subject.failure or subject.has_gravitinos_plugin:
+    if subject.failure or subject.conf.has_gravitinos_plugin:
         return
     for name, catalog in subject.by_name.items():
         if "" not in catalog.keys and name not in subject.listed:

@@ -104,7 +104,7 @@ def default_catalog(subject: Subject) -> Iterator[Observation]:
     if name in names or name.lower() == "spark_catalog" or re.search(r"[\s\"'$]", name):
         return
     text = f'{DEFAULT_CATALOG} is "{name}", which is none of the catalogs here'
-    if subject.failure or subject.has_gravitinos_plugin:
+    if subject.failure or subject.conf.has_gravitinos_plugin:
         seen = skipped("default-catalog", "settings", f"{text}, though it may come from Gravitino.")
     else:
         close = nearest(name, names)

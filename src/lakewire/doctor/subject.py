@@ -18,7 +18,7 @@ from lakewire.planning.planner import Planner
 from lakewire.secret import Secret
 from lakewire.settings.loading import PLUGIN_PACKAGE
 from lakewire.settings.model import Settings
-from lakewire.spark.configuration import CATALOG, Configuration, catalog_key
+from lakewire.spark.configuration import Configuration, by_catalog, catalog_key
 from lakewire.spark.installation import Installation, Version
 from lakewire.spark.properties import Entry
 
@@ -67,10 +67,6 @@ class Subject:
         is_here = master.startswith("local") or (master.startswith("spark:") and uris.is_loopback(master))
         return self.driver_is_elsewhere or not is_here
 
-    @property
-    def has_gravitinos_plugin(self) -> bool:
-        return "gravitino" in self.conf.effective.get("spark.plugins", "").lower()
-
     @cached_property
     def written(self) -> list[Entry]:
         """The lines of the file that count."""
@@ -91,7 +87,7 @@ class Subject:
     @cached_property
     def by_name(self) -> dict[str, Catalog]:
         """Every name that has a key, even one with no class."""
-        keys = _by_name(self.options)
+        keys = by_catalog(self.options)
         generated = {entry.spark_name: self.listed[entry.name] for entry in self.plan.catalogs}
         return {name: self._catalog(name, keys[name], generated.get(name)) for name in sorted(keys)}
 
@@ -103,7 +99,7 @@ class Subject:
     @cached_property
     def blocks(self) -> dict[str, Catalog]:
         """The catalogs that lakewire's block and the plan both hold, as plain spark-submit would load them."""
-        keys = _by_name({entry.key: Option(entry.key, entry.value, entry.origin) for entry in self.written})
+        keys = by_catalog({entry.key: Option(entry.key, entry.value, entry.origin) for entry in self.written})
         names = (str(entry.spark_name) for entry in self.plan.catalogs)
         alone = (replace(self.by_name[n], keys=keys[n]) for n in names if catalog_key(n) in self.conf.managed)
         return {catalog.name: catalog for catalog in alone if catalog.format}
@@ -121,12 +117,3 @@ class Subject:
         if not (self.planner.inventory and catalog.is_rest and catalog.format in FORMATS):
             return False
         return same(resolver.resolve(catalog.format, self.settings, self.planner.inventory).uri, catalog.uri)
-
-
-def _by_name(options: Mapping[str, Option]) -> dict[str, dict[str, Option]]:
-    keys: dict[str, dict[str, Option]] = {}
-    for key, option in options.items():
-        if key.startswith(CATALOG):
-            name, _, sub_key = key.removeprefix(CATALOG).partition(".")
-            keys.setdefault(name, {})[sub_key] = option
-    return keys

@@ -148,9 +148,8 @@ def _auth_keys(values: dict[KeyPath, Given], section: str) -> dict[str, object]:
 
 def _apply_opt_in(values: dict[KeyPath, Given], layers: list[Layer], spark: Configuration) -> None:
     named = any(layer.ours and (_URI in layer.values or ("snapshot",) in layer.values) for layer in layers)
-    plugin = "gravitino" in spark.effective.get("spark.plugins", "").lower()
     for name in _FORMATS:
-        if name == "iceberg" and plugin:
+        if name == "iceberg" and spark.has_gravitinos_plugin:
             default = Given(False, "off until set to true, because spark.plugins names Gravitino's plugin")
         else:
             default = Given(

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from lakewire.spark import properties
 from lakewire.spark.installation import Installation, conf_directory
 from lakewire.spark.properties import Entry
 
+T = TypeVar("T")
 CATALOG = "spark.sql.catalog."
 EXTENSIONS = "spark.sql.extensions"
 JARS = "spark.jars"
@@ -52,6 +54,10 @@ class Configuration:
         mode = self.effective.get("spark.submit.deployMode") or os.environ.get("DEPLOY_MODE", "")
         return mode.strip().lower() == "cluster"
 
+    @property
+    def has_gravitinos_plugin(self) -> bool:
+        return "gravitino" in self.effective.get("spark.plugins", "").lower()
+
     def seen_live(self, values: Mapping[str, str], source: str) -> "Configuration":
         """A running Spark's keys, which bear no marks. A value equal to one of ours keeps that one's origin."""
         known = {(entry.key, entry.value): entry for entry in self.defaults}
@@ -80,9 +86,9 @@ def joined(value: str | None, more: Iterable[str]) -> str:
     return ",".join([*theirs, *(item for item in more if item not in theirs)])
 
 
-def by_catalog(conf: Mapping[str, str]) -> dict[str, dict[str, str]]:
+def by_catalog(conf: Mapping[str, T]) -> dict[str, dict[str, T]]:
     """Each catalog's sub-keys. Its class stands under the empty key."""
-    catalogs: dict[str, dict[str, str]] = {}
+    catalogs: dict[str, dict[str, T]] = {}
     for key, value in conf.items():
         if key.startswith(CATALOG):
             name, _, option = key[len(CATALOG) :].partition(".")
